@@ -1,0 +1,1 @@
+"""A made-up history in real transcript formats, for `ax --demo` and the tests."""

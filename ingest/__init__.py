@@ -1,0 +1,1 @@
+"""From transcripts on disk to evidence in the store."""

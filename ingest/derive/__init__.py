@@ -1,0 +1,1 @@
+"""Stages that compute rows from evidence."""

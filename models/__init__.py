@@ -1,0 +1,1 @@
+"""The stores, their tables and every read query."""
