@@ -1,0 +1,5 @@
+"""Claude Code transcripts."""
+
+from ingest.sources.claude.source import ClaudeReader
+
+reader = ClaudeReader()
