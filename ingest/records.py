@@ -46,6 +46,7 @@ class Session(Struct, omit_defaults=True):
     spawned_by: str | None = None  # `native_id` of the parent's call
     version: str | None = None  # of the harness
     source: str | None = None  # where it differs from the harness's name
+    fallback: bool = False  # a poorer copy: its records count only while no other source gives any
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):

@@ -1,13 +1,21 @@
+import json
 import os
 import time
+from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck
+from hypothesis import settings as profiles
 
-settings.register_profile(
+from ax_tui.cli import root
+from ax_tui.settings import load_settings
+from models import clock
+from models.store import close_stores, open_stores
+
+profiles.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("seeded")
+profiles.load_profile("seeded")
 
 # Set, it changes every snapshot, and Textual reads it on import.
 os.environ.pop("NO_COLOR", None)
@@ -28,4 +36,60 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(home)
     time.tzset()
-    return home
+    yield home
+    close_stores()
+    clock.fix(None)
+
+
+@pytest.fixture
+def settings(home):
+    """The scratch home's settings, with its stores open."""
+    loaded = load_settings()
+    open_stores(loaded.data_dir)
+    return loaded
+
+
+@pytest.fixture
+def refresh(settings):
+    """Ingests the scratch home, with the config and AX_NOW as they are now; no stage may fail."""
+
+    def run(**options):
+        from ax_tui.refresh import refresh
+        from ingest.context import Options
+
+        report = refresh(load_settings(), Options(**options))
+        assert not [stage.error for stage in report.stages if stage.error]
+        return report
+
+    return run
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Ax:
+    """Runs the command line in this process."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def __call__(self, *args):
+        self.capsys.readouterr()
+        status = root.run([str(arg) for arg in args])
+        return Done(status, *self.capsys.readouterr())
+
+    def json(self, *args):
+        done = self(*args, "--json")
+        assert done.status == 0, done.err
+        return json.loads(done.out)
+
+    def rows(self, *args):
+        return self.json(*args)["rows"]
+
+
+@pytest.fixture
+def ax(capsys):
+    return Ax(capsys)

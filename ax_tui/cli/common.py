@@ -1,0 +1,67 @@
+"""What commands share: the settings, catching up, common flags and questions."""
+
+import sys
+from typing import Any
+
+import click
+
+from ax_tui.cli.output import warn
+from ax_tui.settings import load_settings
+from models.errors import AxError
+from models.settings import Settings
+from models.store import close_stores, open_stores
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_flag = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+no_refresh_flag = click.option("--no-refresh", is_flag=True, help="Do not read new transcripts first.")
+
+
+def current_settings() -> Settings:
+    """The settings of this command line, without opening a store."""
+    ctx = click.get_current_context().find_root()
+    if "settings" not in ctx.meta:
+        if ctx.meta.get("demo"):
+            from ax_tui.demo.history import demo_settings
+
+            warn("This is a demo: a made-up history in a scratch folder, removed when ax ends.")
+            ctx.meta["settings"] = ctx.with_resource(demo_settings())
+        else:
+            ctx.meta["settings"] = load_settings()
+    settings: Settings = ctx.meta["settings"]
+    return settings
+
+
+def opened(*, catch_up: bool = False) -> Settings:
+    """The settings, with the stores open. A read passes `catch_up=not no_refresh`."""
+    settings = current_settings()
+    open_stores(settings.data_dir)
+    click.get_current_context().find_root().call_on_close(close_stores)
+    if catch_up:
+        from ax_tui.cli.progress import progress_display
+        from ax_tui.refresh import refresh
+        from ingest.context import Options
+
+        with progress_display("auto") as show:
+            report = refresh(settings, Options(retry=False), show)
+        if report.busy:
+            warn("Another ax is reading transcripts, so the newest may be missing here.")
+        for problem in report.problems:
+            warn(problem)
+    return settings
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Go on only if the user agrees; the default answer is no."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise AxError("This needs your agreement, and there is no terminal to ask in. Add --yes.")
+    if not click.confirm(question, default=False, err=True):
+        raise AxError("Nothing was changed.")
+
+
+def ask(question: str, instead: str, **options: Any) -> Any:
+    """An answer from the terminal; `instead` names the flag that gives it without one."""
+    if not sys.stdin.isatty():
+        raise AxError(f"There is no terminal to ask in. Give {instead}.")
+    return click.prompt(question, err=True, **options)

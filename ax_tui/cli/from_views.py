@@ -1,0 +1,127 @@
+"""Makes a command of each view."""
+
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+import click
+
+from ax_tui.catalog import views_for
+from ax_tui.cli.common import ask, opened
+from ax_tui.cli.output import print_result, warn
+from ax_tui.cli.summaries import COMMANDS
+from models.errors import UsageError
+from models.views.registry import Param, View, find_view
+
+
+class Group(click.Group):
+    """Names what is valid, and runs its `default` when given no subcommand."""
+
+    def __init__(self, *args: Any, default: str | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.default = default
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if self.default and (not args or args[0].startswith("-")) and args[:1] not in (["-h"], ["--help"]):
+            args = [self.default, *args]
+        return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.commands and not ctx.resilient_parsing:
+            valid = ", ".join(self.list_commands(ctx))
+            raise UsageError(f"`{ctx.command_path}` has no {args[0]!r}. Choose from {valid}.")
+        return super().resolve_command(ctx, args)
+
+
+class ViewCommand(click.Command):
+    def __init__(self, view: View) -> None:
+        self.view = view
+        params = [_parameter(param) for param in view.params]
+        params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
+        if view.columns:
+            params.append(click.Option(["--csv", "as_csv"], is_flag=True, help="Print CSV."))
+        params.append(click.Option(["--no-refresh"], is_flag=True, help="Do not read new transcripts first."))
+        described = [f"{p.name.upper()}: {p.help.text}" for p in view.params if p.help.positional]
+        super().__init__(
+            view.name.rpartition(" ")[2],
+            params=params,
+            callback=self.show,
+            help="\n\n".join([view.meaning, *described]),
+            short_help=view.meaning,
+        )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise UsageError(self.view.refusal(error.option_name.lstrip("-").replace("-", "_"))) from None
+
+    def show(self, as_json: bool, no_refresh: bool, as_csv: bool = False, **given: Any) -> None:
+        if as_json and as_csv:
+            raise UsageError("Choose one of --json and --csv.")
+        settings = opened(catch_up=not no_refresh)
+        args = {
+            name: (list(value) or None) if isinstance(value, tuple) else value
+            for name, value in given.items()
+        }
+        for name in ("project", "skill"):
+            if args.get(name) == "?":
+                args[name] = _pick(name)
+        print_result(self.view.run(settings, args), self.view.empty, as_json=as_json, as_csv=as_csv)
+
+
+def _pick(what: str) -> str:
+    from models.views.choices import projects, skills
+
+    choices = projects() if what == "project" else skills()
+    if not choices:
+        raise UsageError(f"There is no {what} to pick from yet.")
+    for number, choice in enumerate(choices, 1):
+        warn(f"{number:3}  {choice}")
+    number = ask(f"Which {what}", f"--{what} a name", type=click.IntRange(1, len(choices)))
+    return choices[number - 1]
+
+
+def _parameter(param: Param) -> click.Parameter:
+    kind = param.type
+    if get_origin(kind) in (Union, UnionType):
+        kind = next(part for part in get_args(kind) if part is not NoneType)
+    many = get_origin(kind) is list
+    if many:
+        kind = get_args(kind)[0]
+    if get_origin(kind) is Literal:
+        kind = click.Choice(get_args(kind), case_sensitive=False)
+    elif kind in (int, float) and (param.help.least, param.help.most) != (None, None):
+        kind = (click.IntRange if kind is int else click.FloatRange)(param.help.least, param.help.most)  # type: ignore[arg-type]
+    options: dict[str, Any] = {"required": True} if param.default is ... else {"default": param.default}
+    if param.help.positional:
+        if many:
+            options = {"nargs": -1, "required": param.default is ...}
+        return click.Argument([param.name], type=kind, **options)
+    flags = ["--" + name.replace("_", "-") for name in (param.name, param.alias) if name]
+    if param.name == "limit":
+        flags.append("-n")
+    options |= {"is_flag": True} if kind is bool else {"type": kind, "multiple": many}
+    return click.Option([*flags, param.name], help=param.help.text, **options)
+
+
+def command_for(name: str) -> ViewCommand:
+    """For a command module that adds a flag of its own to a view."""
+    views_for(name.partition(" ")[0])
+    return ViewCommand(find_view(name))
+
+
+def with_views(word: str, command: click.Command | None) -> click.Command:
+    """`ax WORD`: the written command, if any, with its views added. A written one wins over a view."""
+    views = views_for(word)
+    if command is None:
+        lone = [view for view in views if view.name == word]
+        command = ViewCommand(lone[0]) if lone else Group(word, help=COMMANDS[word])
+    for view in views:
+        group, names = command, view.name.split()[1:]
+        while len(names) > 1 and isinstance(group, click.Group):
+            group = group.commands[names.pop(0)]
+        if names and isinstance(group, click.Group) and names[0] not in group.commands:
+            group.add_command(ViewCommand(view))
+    return command

@@ -1,0 +1,111 @@
+"""`ax` itself: finds a command without importing the others, and turns failures into one line."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import click
+
+from ax_tui.cli.summaries import COMMANDS, GROUPS
+from models.errors import AxError, UsageError
+from widgets.text import clean
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        from ax_tui.cli.from_views import with_views
+
+        module = f"ax_tui.cli.commands.{cmd_name}"
+        return with_views(cmd_name, import_module(module).command if find_spec(module) else None)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = get_close_matches(args[0].lower(), COMMANDS, 1)
+            hint = f"Did you mean `ax {near[0]}`?" if near else "`ax --help` lists them."
+            raise UsageError(f"{args[0]!r} is not a command. {hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{word:10}", summary) for word, summary in commands.items()])
+
+
+@click.group(
+    "ax",
+    cls=Root,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},
+)
+@click.option("--once", is_flag=True, help="Refresh once with no screen, and print a digest.")
+@click.option("--json", "as_json", is_flag=True, help="With --once: print the digest as JSON.")
+@click.option("--demo", is_flag=True, help="Use a made-up history in a scratch folder.")
+@click.version_option(package_name="ax-tui", prog_name="ax")
+@click.pass_context
+def root(ctx: click.Context, once: bool, as_json: bool, demo: bool) -> None:
+    """See what your coding agents did, cost and keep getting wrong. With no command, opens the app."""
+    ctx.meta["demo"] = demo
+    if once and ctx.invoked_subcommand:
+        raise UsageError("--once takes no command.")
+    if as_json and not once:
+        raise UsageError("--json goes after a command, or with --once.")
+    if once:
+        from ax_tui.cli.once import run_once
+
+        run_once(as_json)
+    elif not ctx.invoked_subcommand:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise AxError("The app needs a terminal. `ax --once` refreshes and prints a digest without one.")
+        from ax_tui.cli.launch import launch
+
+        launch()
+
+
+def run(args: Sequence[str]) -> int:
+    """Run a command line and return its exit status."""
+    try:
+        status = root.main(list(args), "ax", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return 2
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "ax"
+        return _fail(f"{' '.join(error.format_message().split())} See `{path} --help`.", 2)
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return _fail("Stopped.", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except AxError as error:
+        return _fail(str(error), error.exit_status)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+    except UnicodeEncodeError:
+        return _fail("Some of the text given is not valid Unicode.", 2)
+    except Exception as error:
+        from peewee import DatabaseError
+
+        if not isinstance(error, DatabaseError | sqlite3.DatabaseError):
+            raise
+        return _fail(f"The store cannot be used: {error}. `ax doctor` checks it.", 1)
+    return status if isinstance(status, int) else 0
+
+
+def _fail(message: str, status: int) -> int:
+    click.echo(f"ax: {clean(message)}", err=True)
+    return status

@@ -1,0 +1,103 @@
+"""What a stage is given to work with."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from peewee import Model
+
+from ingest.pool import Pool
+from models.evidence import Mark, Session
+from models.settings import Settings
+from models.store import among, evidence, insert_rows
+
+# The tuples for each table, in the order of its fields without an AutoField.
+Derived = Mapping[type[Model], Sequence[Sequence[Any]]]
+
+CLOCK = "revision"  # the mark that holds the store's own revision
+SESSIONS_PER_TASK = 100
+
+
+class Cancelled(BaseException):
+    """The user is leaving. What has been committed stays, and the next run goes on from there."""
+
+
+class Progress(NamedTuple):
+    stage: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Options:
+    since: int | None = None
+    stages: frozenset[str] | None = None  # None: all
+    derive_only: bool = False
+    reset: bool = False
+    here: tuple[str, ...] = ()  # only sessions that ran in these folders
+    paths: frozenset[str] | None = None  # only the sources that changes to these paths concern
+    retry: bool = True  # False: a source that keeps failing waits for its turn
+
+
+@dataclass
+class Context:
+    settings: Settings
+    options: Options
+    pool: Pool
+    report: Callable[[Progress], None]
+    stopping: Callable[[], bool]
+    warnings: list[str] = field(default_factory=list)
+    stage: str = ""
+    seen: int = 0  # the revision at this stage's last run; 0 when it must start over
+
+    def progress(self, done: int, total: int) -> None:
+        """Call it between transactions: it is also where a run stops."""
+        self.report(Progress(self.stage, done, total))
+        if self.stopping():
+            raise Cancelled
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def changed_sessions(self) -> list[int]:
+        query = Session.select(Session.id).where(Session.revision > self.seen)
+        return list(query.order_by(Session.revision).scalars())
+
+    def derive(
+        self,
+        compute: Callable[[Settings, list[int]], Derived],
+        tables: Iterable[type[Model]],
+        sessions: list[int] | None = None,
+    ) -> int:
+        """Replace the changed sessions' rows in `tables` with what `compute` makes of them.
+
+        For a backlog it runs in the pool, so it must be a module's function that only reads the store.
+        """
+        ids = self.changed_sessions() if sessions is None else sessions
+        tasks = [ids[start : start + SESSIONS_PER_TASK] for start in range(0, len(ids), SESSIONS_PER_TASK)]
+        done = 0
+        for task, made in self.pool.map(partial(compute, self.settings), tasks, worth_it=len(tasks) > 3):
+            with evidence.atomic("IMMEDIATE"):
+                for table in tables:
+                    table.delete().where(among(table._meta.fields["session_id"], task)).execute()
+                    columns = [f.column_name for f in table._meta.sorted_fields if not f.auto_increment]
+                    insert_rows(table, columns, made.get(table, ()))
+            done += len(task)
+            self.progress(done, len(ids))
+        return done
+
+
+def revision() -> int:
+    return Mark.select(Mark.revision).where(Mark.name == CLOCK).scalar() or 0
+
+
+def touch(sessions: Iterable[int] = ()) -> int:
+    """Say, inside the transaction, that evidence changed: derived stages then run, over those sessions."""
+    sql = "INSERT INTO mark VALUES (?, '', 1) ON CONFLICT DO UPDATE SET revision = revision + 1"
+    evidence.execute_sql(sql, [CLOCK])
+    now = revision()
+    if ids := list(sessions):
+        Session.update(revision=now).where(among(Session.id, ids)).execute()
+    return now

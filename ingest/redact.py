@@ -1,0 +1,168 @@
+"""The redactor. Secrets are masked before anything is stored; the home folder, before anything leaves."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+MASK = "[REDACTED_SECRET]"
+
+# A rule's pattern runs only on text that holds its needle, and starts with a literal, which `re`
+# finds quickly. Group 1 is masked where there is one, else the whole match.
+_EDGE = r"(?<![A-Za-z0-9].{%d})"
+_SHAPES = [
+    (rule, needle, re.compile(pattern))
+    for rule, needle, pattern in (
+        ("api_key", "sk-", rf"sk-{_EDGE % 3}[A-Za-z0-9_-]{{12,}}"),
+        ("api_key", "k_live_", r"k_live_([A-Za-z0-9]{12,})"),
+        ("api_key", "AIza", r"AIza[A-Za-z0-9_-]{30,}"),
+        ("github_token", "gh", rf"gh[pousr]_{_EDGE % 4}[A-Za-z0-9]{{12,}}"),
+        ("github_token", "github_pat_", r"github_pat_[A-Za-z0-9_]{12,}"),
+        ("slack_token", "xox", r"xox[a-z]-[A-Za-z0-9-]{8,}"),
+        ("aws_key", "IA", r"A[KS]IA[A-Z0-9]{12,}"),
+        ("jwt", "eyJ", r"eyJ(?<![A-Za-z0-9_-]{4})[A-Za-z0-9_-]{6,}+\.[A-Za-z0-9_-]{3,}+\.[A-Za-z0-9_-]*"),
+        (
+            "private_key",
+            "PRIVATE KEY",
+            r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)",
+        ),
+        ("url_password", "://", r"://[^\s/:@]{0,200}:([^\s/]{1,400})@"),
+    )
+]
+
+_QUOTED = r"""\\"((?:[^"\\\n]|\\[^"]){1,4000}+)\\"|"((?:[^"\\\n]|\\.){1,4000}+)"|'([^'\n]{1,4000}+)'"""
+_BARE = r"""["']?([^\s"'`=<>{\[(|,;&\\][^\s"'`\\]*)"""
+_VALUE = rf"""[a-z0-9_-]{{0,40}}+\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:{_QUOTED}|{_BARE})"""
+_NAMES = ("token", "secret", "passw", "api_key", "api-key", "apikey")
+_NAMED = [(name, re.compile(name + _VALUE)) for name in _NAMES]
+_HEADER = re.compile(
+    r"""authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["']?(?:(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
+)
+_SECRET_KEY = re.compile("|".join((*_NAMES, "authorization")), re.IGNORECASE)
+# Values that hide nothing: numbers, flags, type names, variables, calls, and the mask itself.
+_HARMLESS = re.compile(
+    r"(?:[-+]?\d[\d.,_]*[km]?|true|false|null|none|nil|undefined|str|string|int|number|bool|boolean)\W*$"
+    r"|\$\{|\$\(|\$[a-z_]+\W*$|[a-z_.]+\(|\[redacted_|:"
+)
+_YAML_KEY = re.compile(r"[ \t]*(?:- )?[\w.-]+: +")
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_SECRET_LETTERS = string.ascii_letters + string.digits + "+/=._-"
+_MARGIN = 200
+
+
+def mask(text: str, counts: Counter[str] | None = None) -> str:
+    """The text with its secrets masked. `counts` gains one for each, by rule."""
+    if len(text) < 8:
+        return text
+    spans = sorted(_secrets(text))
+    if not spans:
+        return text
+    pieces, done = [], 0
+    for start, end, rule in spans:
+        if start >= done and not text.startswith(MASK, start):
+            pieces += [text[done:start], MASK]
+            if counts is not None:
+                counts[rule] += 1
+            done = end
+        elif start < done:
+            done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    for rule, needle, pattern in _SHAPES:
+        if needle in text:
+            for found in pattern.finditer(text):
+                yield *found.span(found.lastindex or 0), rule
+    if ":" not in text and "=" not in text:
+        return
+    lower = text.lower()
+    if len(lower) != len(text):  # a few letters grow, which would shift the spans
+        lower = text.translate(_ASCII_LOWER)
+    if "authorization" in lower:
+        for found in _HEADER.finditer(lower):
+            if not _HARMLESS.match(found[1]):
+                yield *found.span(1), "authorization"
+    for name, pattern in _NAMED:
+        if name in lower:
+            for found in pattern.finditer(lower):
+                start, end = found.span(found.lastindex or 0)
+                if not _HARMLESS.match(lower, start, end):
+                    yield start, _value_end(text, start, end), "named_secret"
+
+
+def _value_end(text: str, start: int, end: int) -> int:
+    """An unquoted YAML value runs to the end of its line."""
+    before = text[max(0, start - 80) : start].rpartition("\n")[2]
+    if not _YAML_KEY.fullmatch(before):
+        return end
+    return end + len(text[end : end + _MARGIN].partition("\n")[0].rstrip())
+
+
+def excerpt(text: str, limit: int) -> str:
+    """Masked, then cut to two thirds from the head and one from the tail, saying how much went."""
+    tail_size = limit // 3
+    head_size = limit - tail_size
+    if len(text) <= limit + 2 * _MARGIN or "PRIVATE KEY" in text:
+        head = tail = text = mask(text)
+        if len(text) <= limit:
+            return text
+    else:
+        # Only the ends are searched. The margins, less any word cut in two, keep a secret whole.
+        head = mask(text[: head_size + _MARGIN].rstrip(_SECRET_LETTERS))
+        tail = mask(text[-tail_size - _MARGIN :].lstrip(_SECRET_LETTERS))
+    head, tail = head[:head_size], tail[-tail_size:]
+    return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters cut …]\n{tail}"
+
+
+def mask_data(value: Any, limit: int | None = None, counts: Counter[str] | None = None) -> Any:
+    """JSON-like data with every string masked, and cut if a limit is given."""
+    if isinstance(value, str):
+        return excerpt(value, limit) if limit and len(value) > limit else mask(value, counts)
+    if isinstance(value, list | tuple):
+        return [mask_data(item, limit, counts) for item in value]
+    if not isinstance(value, dict):
+        return value
+    masked = {}
+    for key, item in value.items():
+        if isinstance(item, str) and item and _SECRET_KEY.search(key) and not _is_plain(key, item):
+            item = MASK
+            if counts is not None:
+                counts["named_secret"] += 1
+        masked[mask(key, counts)] = mask_data(item, limit, counts)
+    return masked
+
+
+def _is_plain(key: str, value: str) -> bool:
+    # ax's own `token_source_quality` describes counts.
+    return key.endswith("_quality") or _HARMLESS.match(value.lower()) is not None
+
+
+def outgoing(value: Any, home: Path, counts: Counter[str] | None = None) -> Any:
+    """Text or JSON-like data as it may leave the machine: no secrets, and `~` for the home folder."""
+    folder = str(home).rstrip("/\\")
+    if len(folder) < 4:
+        return mask_data(value, counts=counts)
+    spellings = {folder, folder.replace("\\", "/"), folder.replace("\\", "\\\\"), folder.replace("/", "\\/")}
+    spellings |= {
+        folder.replace("/", "%2F"),
+        re.sub(r"[/\\:]", "-", folder),
+        re.sub(r"[^A-Za-z0-9]", "-", folder),
+    }
+    choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    pattern = re.compile(f"(?:{choices})(?![A-Za-z0-9])", re.IGNORECASE)
+
+    def without_home(item: Any) -> Any:
+        if isinstance(item, str):
+            item, found = pattern.subn("~", item)
+            if found and counts is not None:
+                counts["home"] += found
+        elif isinstance(item, list):
+            item = [without_home(part) for part in item]
+        elif isinstance(item, dict):
+            item = {without_home(key): without_home(part) for key, part in item.items()}
+        return item
+
+    return without_home(mask_data(value, counts=counts))

@@ -1,0 +1,84 @@
+"""The two big stores. Each thread gets its own connection on first use."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from peewee import SQL, Field, Model, SqliteDatabase
+
+from models.migrate import migrate
+
+WAIT_SECONDS = 20
+
+
+class _Ledger(SqliteDatabase):
+    def _add_conn_hooks(self, conn: sqlite3.Connection) -> None:
+        super()._add_conn_hooks(conn)  # type: ignore[misc]
+        # Read-only, so that a decision neither waits for an ingest nor holds one up.
+        conn.execute("ATTACH ? AS evidence", (f"{evidence.database}?mode=ro",))
+
+
+evidence = SqliteDatabase(None)
+ledger = _Ledger(None)
+
+
+class EvidenceModel(Model):
+    """What agents did. Only ingest writes it."""
+
+    class Meta:
+        database = evidence
+        legacy_table_names = False
+
+
+class LedgerModel(Model):
+    """What people decided and ax did. A query from one of these may join evidence tables."""
+
+    class Meta:
+        database = ledger
+        legacy_table_names = False
+
+
+def open_stores(data_dir: Path) -> None:
+    """Create or upgrade the stores, and point the models at them."""
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in ("evidence", "ledger"):
+        migrate(data_dir / f"{name}.db", Path(__file__).parent / "migrations" / name)
+    use_stores(data_dir)
+
+
+def use_stores(data_dir: Path) -> None:
+    """Point the models at stores that are already up to date."""
+    for database, name, pragmas in (
+        (
+            evidence,
+            "evidence.db",
+            {"synchronous": "normal", "cache_size": -32_000, "journal_size_limit": 1 << 26},
+        ),
+        (ledger, "ledger.db", {"synchronous": "full", "foreign_keys": 1}),
+    ):
+        database.init((data_dir / name).absolute().as_uri(), pragmas=pragmas, timeout=WAIT_SECONDS, uri=True)
+
+
+def close_stores() -> None:
+    """Close this thread's connections."""
+    ledger.close()
+    evidence.close()
+
+
+def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert plain tuples: seven times as fast as `insert_many`."""
+    model._meta.database.cursor().executemany(_insert_sql(model._meta.table_name, tuple(columns)), rows)
+
+
+@cache
+def _insert_sql(table: str, columns: tuple[str, ...]) -> str:
+    names = ", ".join(f'"{column}"' for column in columns)
+    return f'INSERT INTO "{table}" ({names}) VALUES ({", ".join("?" * len(columns))})'
+
+
+def among(field: Field, values: Iterable[int | str]) -> Any:
+    """`field IN values`, for any number of them."""
+    return field.in_(SQL("(SELECT value FROM json_each(?))", [json.dumps(list(values))]))
