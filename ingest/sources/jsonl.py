@@ -6,6 +6,8 @@ import json
 import os
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
@@ -121,16 +123,21 @@ def _is_json(raw: bytes) -> bool:
     return True
 
 
-def _open(path: str, offset: int) -> IO[bytes]:
-    if not path.endswith(".zst"):
-        file = open(path, "rb", buffering=1 << 18)  # noqa: SIM115
-        file.seek(offset)
-        return file
-    import zstandard
+@contextmanager
+def _open(path: str, offset: int) -> Iterator[IO[bytes]]:
+    with open(path, "rb", buffering=1 << 18) as file:
+        if not path.endswith(".zst"):
+            file.seek(offset)
+            yield file
+            return
+        import zstandard
 
-    stream = zstandard.ZstdDecompressor().stream_reader(open(path, "rb"), read_across_frames=True)  # noqa: SIM115
-    stream.seek(offset)
-    return io.BufferedReader(stream, 1 << 18)  # type: ignore[type-var]
+        try:
+            stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            stream.seek(offset)
+            yield io.BufferedReader(stream, 1 << 18)  # type: ignore[type-var]
+        except zstandard.ZstdError as error:
+            raise SourceError(str(error)) from None
 
 
 def _checksum(path: str, offset: int) -> int:

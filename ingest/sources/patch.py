@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
     def diff(self) -> str:
         if self.kind == "update":
-            hunks = "".join(f"{line}\n" for line in _lines(self.body))
+            hunks = self.body.removesuffix("\n") + "\n" if self.body else ""
             return f"--- {self.path}\n+++ {self.moved_to or self.path}\n{hunks}"
         lines = _lines(self.body)
         if self.kind == "add":
@@ -53,7 +53,9 @@ def patch_changes(text: str) -> Iterator[Change]:
     sections: list[tuple[str, str, list[str]]] = []
     body: list[str] = []
     for line in _lines(text.replace("\r\n", "\n")):
-        if header := _HEADER.match(line):
+        if line[:1] != "*":
+            body.append(line)
+        elif header := _HEADER.match(line):
             body = []
             sections.append((header[1].lower(), header[2].strip(), body))
         elif line.startswith("*** End Patch"):
@@ -70,7 +72,7 @@ def patch_changes(text: str) -> Iterator[Change]:
             target = body.pop(0).partition(":")[2].strip() if moved else None
             if body and not body[0].startswith("@@"):
                 body.insert(0, "@@")
-            yield Change(kind, path, "".join(f"{line}\n" for line in body), target)
+            yield Change(kind, path, "\n".join([*body, ""]), target)
 
 
 def count_changes(unified_diff: str) -> tuple[int, int]:

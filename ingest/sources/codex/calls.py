@@ -5,6 +5,7 @@ and the output of a later poll. What a script ran becomes child calls: from thei
 wrote any, and otherwise from the script's source.
 """
 
+import math
 import re
 from typing import Any
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from ingest.records import Call
 from ingest.sources.codex import tools
-from ingest.sources.codex.items import Ended
+from ingest.sources.codex.items import EXACT, Ended
 from ingest.sources.codex.outputs import HOOK_BLOCK, Outcome, printed_results, read_output
 from ingest.sources.codex.script import script_calls
 from ingest.sources.codex.thread import Thread
@@ -21,6 +22,8 @@ from ingest.sources.codex.wire import json_object, string
 
 # Calls that may still hear of their outcome. Past this many, the oldest stays as it is.
 MAX_OPEN = 64
+# Finished scripts kept because a command in their source may still be running.
+MAX_LINGERING = 4
 
 _SKILL_READ = re.compile(
     r"(?:^|[;&|\n(])\s*(?:rtk )?(?:cat|sed(?! -i)|head|nl|bat|less|type|Get-Content)\s([^;&|\n>]*)"
@@ -38,6 +41,10 @@ class Open(Struct, omit_defaults=True):
     steps: list[tuple[str, Any]] = []  # of a script: the calls in its source that are not yet seen to run
     children: int = 0
 
+    @property
+    def finished(self) -> bool:
+        return self.answered and not self.handle
+
 
 _SAVED = msgspec.json.Decoder(dict[str, Open])
 
@@ -54,6 +61,7 @@ class Calls:
         entry = self._new(id, tool, arguments)
         if entry.call.action == "script":
             entry.steps = script_calls(string(entry.call.input, "input") or "")
+            self._forget_scripts()
 
     def link(self, provisional: str, request: str) -> None:
         """Give the waiting calls their request's real key."""
@@ -91,10 +99,9 @@ class Calls:
         """An item or event that reports a command, patch, search or MCP call."""
         id, entry = ended.id, self.open.get(ended.id)
         if entry is None:
-            if ended.id.startswith("exec-") or ended.is_item:
-                id, entry = self._adopt(ended)
-            if entry is None:
+            if id.startswith("call_") or not (id.startswith("exec-") or ended.is_item):
                 return  # a second report of a call that its output has settled
+            id, entry = self._adopt(ended)
         ended.apply(entry.call)
         entry.ended, entry.handle = True, None
         self._settle(id, entry)
@@ -137,7 +144,7 @@ class Calls:
         entry.call.parent, entry.call.request, entry.call.native_id = script.call.key, None, None
         return id, entry
 
-    def _adopt(self, ended: Ended) -> tuple[str, Open | None]:
+    def _adopt(self, ended: Ended) -> tuple[str, Open]:
         """The child call that an item reports. Its id does not name its script, so its content must."""
         for id, entry in self.open.items():
             if entry.parent and entry.handle and ended.command and entry.call.command == ended.command:
@@ -145,15 +152,21 @@ class Calls:
                 return id, entry
         scripts = [(id, entry) for id, entry in self.open.items() if entry.call.action == "script"]
         if not scripts:
-            return ended.id, None
-        scripts.sort(key=lambda pair: pair[1].answered)
+            entry = self._new(ended.id, ended.tool, ended.arguments)
+            entry.answered = True
+            return ended.id, entry
+        # Running scripts first, the oldest of them foremost; then the one that finished last.
+        scripts.sort(key=lambda pair: -pair[1].call.seq if pair[1].finished else -math.inf)
         fits = [
-            (ended.fit(*step), id, script, step) for id, script in scripts for step in script.steps
-        ]  # fmt: skip
+            (fit, id, script, step)
+            for id, script in scripts
+            for step in script.steps
+            if (fit := ended.fit(*step)) == EXACT or (fit and script.finished == scripts[0][1].finished)
+        ]
         best = max(fits, key=lambda fit: fit[0], default=None)
         tool, arguments = ended.tool, ended.arguments
         script_id, script = scripts[0]
-        if best and best[0]:
+        if best:
             _, script_id, script, step = best
             script.steps.remove(step)
             tool = step[0]
@@ -170,8 +183,8 @@ class Calls:
         given = poll.input
         handle = f"cell {given['cell_id']}" if "cell_id" in given else f"process {given.get('session_id')}"
         outcome.apply(poll)
-        reports = outcome.exit_code is not None or outcome.handle or outcome.duration_ms is not None
-        if not reports or (outcome.refused_by == "user" and outcome.duration_ms is None):
+        timed = "cell_id" in given and outcome.duration_ms is not None
+        if not (timed or outcome.handle or outcome.exit_code is not None):
             return
         poll.status, poll.refused_by, poll.exit_code = "ok", None, None
         for id, entry in list(self.open.items()):
@@ -219,7 +232,10 @@ class Calls:
                 if not _caused(tool, error, outcome, alone=alone):
                     continue
                 result, stops = Outcome(error, outcome.status, refused_by=outcome.refused_by), True
-            elif tool == "apply_patch" or (itemized and tool.startswith(("exec_command", "mcp__"))):
+            elif itemized and tool == "exec_command":
+                script.steps.append((tool, arguments))  # still running, or never reached
+                continue
+            elif tool == "apply_patch" or (itemized and tool.startswith("mcp__")):
                 continue  # it would have left an item
             else:
                 result = Outcome(outcome.text, duration_ms=outcome.duration_ms) if alone else Outcome("")
@@ -252,19 +268,16 @@ class Calls:
         if entry.answered and call.status != "started" and not entry.noted:
             entry.noted = True
             self._note(call, script)
-        if entry.answered and not entry.handle and not (entry.children and self._runs(id)):
+        if entry.finished and call.action != "script":
             self.open.pop(id, None)
-            if (
-                script
-                and entry.parent
-                and script.noted
-                and not script.handle
-                and not self._runs(entry.parent)
-            ):
-                del self.open[entry.parent]
 
-    def _runs(self, script_id: str) -> bool:
-        return any(entry.parent == script_id for entry in self.open.values())
+    def _forget_scripts(self) -> None:
+        running = {entry.parent for entry in self.open.values()}
+        over = [id for id, entry in self.open.items() if entry.finished and id not in running]
+        lingering = [id for id in over if self.open[id].steps][-MAX_LINGERING:]
+        for id in over:
+            if id not in lingering:
+                del self.open[id]
 
     def _note(self, call: Call, script: Open | None) -> None:
         """The events that a finished call stands for."""

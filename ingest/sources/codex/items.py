@@ -13,6 +13,9 @@ PATCHES = ("FileChange", "patch_apply_end")
 MCP_CALLS = ("McpToolCall", "mcp_tool_call_end")
 SEARCHES = ("WebSearch", "web_search_end", "web_search_call")
 
+# How well a report fits a call in a script's source.
+NONE, POOR, FAIR, EXACT = range(4)
+
 
 class Ended(Struct):
     id: str
@@ -28,17 +31,16 @@ class Ended(Struct):
         return self.report.call_id is None
 
     def fit(self, tool: str, arguments: object) -> int:
-        """How well this matches a call in a script's source; 0 for not at all."""
         if tool != self.tool and not (tools.ACTIONS.get(tool) == "web" and self.tool == "web_search"):
-            return 0
+            return NONE
         if self.command:
             written = string(arguments, "cmd")
             # A hook may have rewritten the command, so another text still fits a little.
-            return 3 if written == self.command else 1 if written else 2
+            return EXACT if written == self.command else POOR if written else FAIR
         if self.tool == "apply_patch" and isinstance(arguments, str):
             names = (path.replace("\\", "/").rpartition("/")[2] for path in self._changed())
-            return 3 if all(name in arguments for name in names) else 1
-        return 3 if arguments == self.arguments else 2
+            return EXACT if all(name in arguments for name in names) else POOR
+        return EXACT if arguments == self.arguments else FAIR
 
     def _changed(self) -> list[str]:
         return list(self.report.changes) if isinstance(self.report.changes, dict) else []

@@ -20,7 +20,8 @@ from ingest.sources.jsonl import LineParser, millis, read_lines
 
 # No model answers this soon after a thread's first line, and no copy pauses this long.
 BURST_MS = 1000
-DAY_MS = 86_400_000
+CLOCK_SLACK_MS = 600_000
+TURN_STARTS = ("task_started", "turn_started")
 
 _UUID7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[89ab]")
 
@@ -31,8 +32,9 @@ class ReplayState(Struct):
     declared: bool = False  # the file says that it holds a copy
     first_ordinal: int | None = None
     born: int | None = None
-    minted: int | None = None  # the time in the thread's id, where that can be trusted
+    minted: int | None = None  # the time in the thread's id, if it holds one
     burst: int | None = None  # the time of the last line written in one go with the header
+    turn: str | None = None
     copied_turn: bool = False
     spoke: bool = False  # something of its own has been seen, though maybe no counter yet
     matched: int = 0  # place reached in the ancestor's marks
@@ -43,10 +45,15 @@ def start(head: Payload, parent: str | None, born: int | None, written: int | No
     first = head.subagent_history_start_ordinal
     if first is None and (not ancestor or head.history_base):
         return ReplayState()
-    minted = _minted(head.id)
-    if minted and born and abs(minted - born) > DAY_MS:
-        minted = None
-    return ReplayState(True, ancestor or "", bool(head.forked_from_id), first, born, minted, written or born)
+    return ReplayState(
+        open=True,
+        ancestor=ancestor or "",
+        declared=bool(head.forked_from_id),
+        first_ordinal=first,
+        born=born,
+        minted=_minted(head.id),
+        burst=written or born,
+    )
 
 
 class Replay:
@@ -59,11 +66,11 @@ class Replay:
         if state.first_ordinal is not None and line.ordinal is not None:
             state.open = line.ordinal < state.first_ordinal
             return state.open
-        if state.minted and _opens_turn(line, payload) and (minted := _minted(payload.turn_id)):
-            state.open = state.copied_turn = minted < state.minted
-        if state.copied_turn or not state.open:
-            return state.open and self._still_copied_turn(line, payload)
-        if at and state.born and at < state.born:
+        if payload.turn_id and (line.type == "turn_context" or payload.type in TURN_STARTS):
+            self._enter_turn(payload, at)
+        if not state.open:
+            return False
+        if state.copied_turn or (at and state.born and at < state.born):
             return True
         if at and state.burst and 0 < at - state.burst < BURST_MS:
             state.burst = at
@@ -77,11 +84,19 @@ class Replay:
             state.spoke, state.open = True, not counts
         return copied
 
-    def _still_copied_turn(self, line: Line, payload: Payload) -> bool:
-        """A turn whose id holds no time ends the last copied one, and is judged by the other rules."""
-        if _opens_turn(line, payload) and payload.type == "task_started" and not _minted(payload.turn_id):
-            self.state.copied_turn = False
-        return True
+    def _enter_turn(self, payload: Payload, at: int | None) -> None:
+        """Judge a turn by its id. One that says nothing is left to the other rules."""
+        state, minted = self.state, _minted(payload.turn_id)
+        if payload.turn_id == state.turn:
+            return
+        state.turn, state.copied_turn = payload.turn_id, False
+        if minted and state.minted and at and state.born:
+            age = minted - state.minted
+            state.copied_turn = age < 0
+            # Its own turn's id is as much younger than the thread's as the line is.
+            state.open = not (age > 0 and abs(age - (at - state.born)) < CLOCK_SLACK_MS)
+        elif payload.started_at and state.born:
+            state.copied_turn = payload.started_at < state.born // 1000
 
     def _in_ancestor(self, mark: int) -> bool:
         try:
@@ -114,10 +129,6 @@ class Replay:
                 while batch.more:
                     batch = read_lines(path, batch.cursor, Marks)
         return marks
-
-
-def _opens_turn(line: Line, payload: Payload) -> bool:
-    return line.type == "turn_context" or payload.type in ("task_started", "turn_started")
 
 
 def _minted(uuid: str | None) -> int | None:

@@ -217,7 +217,7 @@ class RolloutParser(LineParser[State]):
             self.speech.reply(payload.message or "\n".join(texts(payload.content)), "displayed")
         elif kind in ("user_message", "UserMessage"):
             self.speech.typed(payload.message or "\n".join(texts(payload.content)))
-        elif kind in ("task_started", "turn_started"):
+        elif kind in replay.TURN_STARTS:
             self._enter_turn(payload.turn_id)
         elif kind in ("task_complete", "turn_complete", "error"):
             if text := error_text(payload.error) or payload.message:

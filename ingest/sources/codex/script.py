@@ -11,6 +11,7 @@ _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`
 _SCAN = re.compile(
     rf"{_STRING}|//[^\n]*|\btools\.(\w+)\s*\(\s*|\b(?:const|let|var)\s+(\w+)\s*=\s*", re.DOTALL
 )
+_FLAT_OBJECT = re.compile(rf'\{{(?=")(?:{_STRING}|[^{{}}"\'`]++)*+\}}', re.DOTALL)
 _TOKEN = re.compile(rf"\s*+({_STRING}|[\w$.-]+|\S)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\n": ""}
@@ -28,7 +29,10 @@ def script_calls(source: str) -> list[tuple[str, Any]]:
         if found[2]:
             names[found[2]] = found.end()
         elif found[1] and len(calls) < MAX_STEPS:
-            calls.append((found[1], _Literal(source, found.end(), names).value()))
+            at = found.end()
+            # Most arguments are plain JSON, which is far quicker to read.
+            flat = _FLAT_OBJECT.match(source, at)
+            calls.append((found[1], json_object(flat and flat[0]) or _Literal(source, at, names).value()))
     return calls
 
 
