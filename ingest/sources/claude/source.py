@@ -50,12 +50,10 @@ class ClaudeReader(Reader):
         if layout.agent_id(path) or Path(path).stem != session_id:
             return None  # a subagent cannot be resumed by itself
         command = ["claude", "--resume", session_id]
-        if home == self.homes(machine)[0]:
-            return command
-        if home == machine.home / ".claude":
-            # Naming the default home would make Claude Code look for its login in another place.
-            return ["env", "-u", "CLAUDE_CONFIG_DIR", *command]
-        return [f"CLAUDE_CONFIG_DIR={home}", *command]
+        if home != machine.home / ".claude":
+            return [f"CLAUDE_CONFIG_DIR={home}", *command]
+        # Naming the default home would make Claude Code look for its login in another place.
+        return command if home == self.homes(machine)[0] else ["env", "-u", "CLAUDE_CONFIG_DIR", *command]
 
     def warnings(self, home: Path) -> list[str]:
         if not (home / "projects").is_dir():

@@ -10,8 +10,11 @@ from ingest.sources.claude.state import State, remember
 
 
 class Threads:
-    def __init__(self, path: str, state: State, open_calls: dict[str, Call]) -> None:
-        self.path, self.state, self.open_calls = path, state, open_calls
+    def __init__(
+        self, path: str, state: State, open_calls: dict[str, Call], batch_calls: dict[str, Call]
+    ) -> None:
+        self.path, self.state = path, state
+        self.open_calls, self.batch_calls = open_calls, batch_calls
         self.touched: dict[str, Session] = {}
 
     def own(self, line: Line) -> Session:
@@ -29,7 +32,7 @@ class Threads:
         if session.source is None:
             if line.is_sidechain:
                 session = self._sidechain(line, session, at)
-            else:
+            elif line.session_id != session.key or line.request_session_id or line.forked_from:
                 self._note_copy(line, session, at)
         session.cwd = session.cwd or line.cwd
         session.version = line.version or session.version
@@ -94,5 +97,6 @@ class Threads:
         if call:
             session.spawned_by, session.agent, session.title = call.native_id, call.target, call.description
             call.child = session.key
+            self.batch_calls[call.key] = call
         remember(self.state.inline, agent, session)
         return session

@@ -1,6 +1,7 @@
 """What a tool call asked for, and how it ended."""
 
 import re
+from difflib import unified_diff
 from typing import Any
 
 import msgspec
@@ -58,9 +59,12 @@ _RULE = re.compile(
     r"|[^\n]{1,300} was blocked\. For security|File is in a directory that is denied",
     re.DOTALL,
 )
-# Early 2.0 releases gave a refused edit nothing but the person's words as its error.
+# Early 2.0 releases gave a refused call nothing but the person's words as its error. They are
+# told from a program's by being one line of prose that names no failure.
 _BARE_FEEDBACK_VERSION = re.compile(r"2\.0\.[12]?\d")
-_EDIT_FAILURE = re.compile(r"<|File |String |Found |No changes|Error|E[A-Z]+:")
+_NOT_PROSE = re.compile(
+    r"^(?:<|File |String |Found |No |Not |Exit code|Command )|\n|: |(?i:error|fail|not found|invalid|usage)"
+)
 
 
 class Hunk(Own):
@@ -113,7 +117,7 @@ _DETAIL = msgspec.json.Decoder(Detail)
 
 def detail(line: Line) -> Detail:
     raw = line.tool_use_result
-    return tolerant(_DETAIL, raw)[0] if memoryview(raw)[:1] == b"{" else Detail()
+    return tolerant(_DETAIL, raw)[0] if bytes(memoryview(raw)[:1]) == b"{" else Detail()
 
 
 def describe(call: Call) -> None:
@@ -166,15 +170,19 @@ def _failed(call: Call, output: str, line: Line) -> None:
             call.feedback = said[1].partition(_AFTER_FEEDBACK)[0].strip() or None
     elif line.tool_denial_kind or HOOK_BLOCK.match(text) or _RULE.match(text):
         call.refused_by = "rule"
-    elif (
-        call.action in ("edit", "write", "plan")
-        and not call.refused_by
-        and _BARE_FEEDBACK_VERSION.fullmatch(line.version or "")
-        and not _EDIT_FAILURE.match(output)
-    ):
+    elif not call.refused_by and _is_bare_feedback(call, output, line):
         call.refused_by, call.feedback = "user", output
     if call.refused_by:
         call.status = "blocked"
+
+
+def _is_bare_feedback(call: Call, output: str, line: Line) -> bool:
+    return (
+        call.action in ("shell", "edit", "write", "plan")
+        and _BARE_FEEDBACK_VERSION.fullmatch(line.version or "") is not None
+        and output.count(" ") >= 2
+        and not _NOT_PROSE.search(output)
+    )
 
 
 def _ran(call: Call, result: Detail) -> None:
@@ -218,8 +226,6 @@ def _patched(call: Call, path: str, hunks: list[Hunk], content: str | None = Non
 
 def _hunks_from_input(input: dict[str, Any]) -> list[Hunk]:
     """A subagent's results hold no patch, so the change is worked out from the call."""
-    from difflib import unified_diff
-
     edits = input.get("edits")
     hunks = []
     for edit in edits if isinstance(edits, list) else [input]:

@@ -2,13 +2,14 @@
 
 import re
 import zlib
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from ingest.records import Batch, Call, Event, EventKind, Record, Request, Session, Turn, TurnKind
 from ingest.sources.claude import hooks, layout, speech, tools
-from ingest.sources.claude.lines import LINE, Attachment, Block, Line, Message, text_of, tolerant
+from ingest.sources.claude.lines import LINE, Attachment, Block, Line, Message, Usage, text_of, tolerant
 from ingest.sources.claude.plans import plan_after
 from ingest.sources.claude.state import MAX_OPEN_CALLS, State, remember
 from ingest.sources.claude.threads import Threads
@@ -34,17 +35,21 @@ class Transcript(LineParser[State]):
     def __init__(self, path: str, state: State, batch: Batch) -> None:
         super().__init__(path, state, batch)
         self.open_calls = _CALLS.decode(state.open_calls)
-        self.threads = Threads(path, state, self.open_calls)
         # By key, so that a batch holds only the last word on each.
         self.requests: dict[str, Request] = {}
         self.calls: dict[str, Call] = {}
+        self.threads = Threads(path, state, self.open_calls, self.calls)
+        self.latest_reply: tuple[str, Usage | None] | None = None
         # Of the line in hand.
         self.session = Session("")
         self.at: int | None = None
         self.flaw: str | None = None
 
     def line(self, raw: bytes) -> None:
-        line, self.flaw = tolerant(LINE, raw)
+        try:
+            line, self.flaw = LINE.decode(raw), None  # nearly always, and two calls fewer
+        except ValueError:
+            line, self.flaw = tolerant(LINE, raw)
         kind = line.type
         if kind in CONVERSATION:
             self._set_time(line)
@@ -69,7 +74,7 @@ class Transcript(LineParser[State]):
     def finish(self) -> list[Session]:
         self.state.open_calls = msgspec.json.encode(self.open_calls)
         records: list[Record] = [*self.requests.values(), *self.calls.values(), *self.batch.records]
-        self.batch.records = sorted(records, key=lambda record: record.seq)
+        self.batch.records = sorted(records, key=attrgetter("seq"))
         return self.threads.all()
 
     def _set_time(self, line: Line) -> None:
@@ -121,21 +126,23 @@ class Transcript(LineParser[State]):
     def _request(self, line: Line, message: Message) -> str:
         """One reply is written as many lines, and early ones can hold a placeholder for its output."""
         key = message.id or line.request_id or self._key(line.uuid)
-        replies = self.state.replies
+        usage, replies = message.usage, self.state.replies
+        if (key, usage) == self.latest_reply:
+            return key
+        self.latest_reply = key, usage
         seq, at = replies.get(key) or remember(replies, key, (self._next(), self.at))
-        session = self.session
-        request = Request(
+        earlier, session = self.requests.get(key), self.session
+        if earlier and (usage is None or (usage.output_tokens or 0) < (earlier.output or 0)):
+            return key
+        request = self.requests[key] = Request(
             session=session.key, key=key, seq=seq, at=at, model=message.model, branch=session.branch
         )
-        if usage := message.usage:
+        if usage:
             with_usage(request, usage)
             if usage.iterations and len(usage.iterations) > (usage.iterations[0].type == "message"):
                 self.requests.update(
                     (extra.key, extra) for extra in extra_requests(request, usage.iterations)
                 )
-        earlier = self.requests.get(key)
-        if earlier is None or (request.output or 0) >= (earlier.output or 0):
-            self.requests[key] = request
         return key
 
     def _call(self, line: Line, block: Block, request: str) -> None:
@@ -257,8 +264,6 @@ class Transcript(LineParser[State]):
             if session := self.threads.relayed(line, data.agent_id, self.at):
                 self.session = session
                 self._conversation(data.message)
-            if call := self.open_calls.get(line.parent_tool_use_id or ""):
-                self.calls[call.key] = call  # it may now name its child
 
     def _hook(self, key: str | None, fire: hooks.Fire, unless_known: bool = False) -> None:
         if fire.occasion and fire.command:
