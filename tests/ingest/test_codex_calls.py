@@ -113,6 +113,7 @@ def test_a_hook_block_leaves_a_blocked_command_and_one_record(home):
             "user",
         ),
         ("Command blocked by PreToolUse hook: no", "blocked", "rule"),
+        ('exec_command failed: CreateProcess { message: "Rejected(\\"Failed to create', "error", None),
         ("failed to parse function arguments: missing field", "error", None),
         ('{"output":"x","metadata":{"exit_code":1}}', "error", None),
         ("Exit code: 0\nWall time: 0 seconds\nOutput:\nExit code: 1\nrejected: a", "ok", None),

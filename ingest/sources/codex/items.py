@@ -53,7 +53,7 @@ class Ended(Struct):
             failed = self.failed or report.status == "failed" or report.success is False or report.exit_code
             call.status, call.refused_by = "error" if failed else "ok", None
             call.exit_code = report.exit_code
-        call.output = self.output or call.output
+        call.output = self.output or call.output or ""
         if report.duration:
             call.duration_ms = report.duration.secs * 1000 + report.duration.nanos // 1_000_000
         if report.cwd:

@@ -23,7 +23,7 @@ _BY_USER = re.compile(
 )
 _BY_RULE = re.compile(
     r"(?:exec command |patch )?rejected:|This action was rejected|approval policy is "
-    r"|[^\n]{0,600}?Rejected\(\\?\"|`[^\n]{0,600}` rejected: "
+    r"|[^\n]{0,600}?Rejected\(\\?\"(?!Failed to )|`[^\n]{0,600}` rejected: "
 )
 _FAILED = re.compile(
     r"(?:\w+ (?:verification )?failed|failed (?:to|in) |unsupported (?:custom tool )?call|execution error"
