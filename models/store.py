@@ -64,8 +64,9 @@ def use_stores(data_dir: Path) -> None:
 
 def close_stores() -> None:
     """Close this thread's connections."""
-    ledger.close()
-    evidence.close()
+    for store in (ledger, evidence):
+        if not store.is_closed():
+            store.close()
 
 
 def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
