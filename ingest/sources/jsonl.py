@@ -89,6 +89,8 @@ def _feed(file: IO[bytes], offset: int, number: int, parser: LineParser[Any]) ->
                 raw = b""
                 size += _skip_line(file)
                 batch.skip(f"line {number + 1}: longer than {MAX_LINE_BYTES >> 20} MB")
+            elif offset == 0 and b"}\r{" in raw:
+                raise SourceError("its lines end in CR alone; save it with LF line ends")
             elif not _is_json(raw):
                 break  # still being written
         offset += size

@@ -112,7 +112,7 @@ class Detail(Own):
     plan: str | None = None
 
 
-_DETAIL = msgspec.json.Decoder(Detail)
+_DETAIL = msgspec.json.Decoder(Detail, strict=False)
 
 
 def detail(line: Line) -> Detail:
