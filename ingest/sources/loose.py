@@ -1,5 +1,6 @@
 """Making records from JSON whose shape cannot be relied on, so that one odd field costs only itself."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 import msgspec
@@ -76,7 +77,7 @@ def read_text(path: str) -> str:
         text = file.read().decode("utf-8-sig", "replace")
     if "\0" in text[:8]:
         raise SourceError("it is not UTF-8 text; save it as UTF-8")
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: str) -> Json:
@@ -143,6 +144,12 @@ class Log:
                 value = 0
             found.append(int(value))
         return found
+
+    def check_types(self, blocks: object, known: Container[str]) -> None:
+        """Count the blocks of a message whose type has not been seen before."""
+        for block in objects(blocks):
+            if (kind := string(block.get("type"))) not in known:
+                self.batch.count_unknown(f"block/{kind[:40]}")
 
     def turn(self, key: str, kind: TurnKind, text: str) -> None:
         if text := text.strip():

@@ -8,6 +8,10 @@ from ingest.records import Call, Session
 from ingest.sources import common_tools as tools
 from ingest.sources.loose import Json, Log, Usage, first, obj, objects, size, string, texts
 
+_BLOCKS = {
+    "text", "image", "file", "thinking", "reasoning", "redacted-reasoning",
+    "tool_use", "tool_result", "tool-call", "tool-result",
+}  # fmt: skip
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(
     rf"({'|'.join(_MONTHS)})[a-z]*\.? (\d\d?), (\d{{4}}),?(?: at)? (\d\d?):(\d\d)(:\d\d)?\s*([ap]m)?"
@@ -54,6 +58,7 @@ class Chat:
 
     def add(self, key: str, role: str, message: Json) -> None:
         self.log.at = self.memory.at
+        self.log.check_types(message.get("content"), _BLOCKS)
         if _options(message).get("isSummary"):
             self.log.event(key, "compaction")
         elif role == "user":

@@ -162,7 +162,7 @@ class ChatParser(LineParser[State]):
             return
         said = [text for text in texts(content) if not text.lstrip().startswith(_INJECTED)]
         text = "\n".join(texts(message.get("displayContent")) or said).partition(_ATTACHED)[0]
-        if "<state_snapshot>" in text and text.rstrip("`\n ").endswith("</state_snapshot>"):
+        if _is_snapshot(text):
             self.log.event(key, "compaction")
             self.state.echoing = not known
             return
@@ -192,6 +192,14 @@ class ChatParser(LineParser[State]):
             place = log.seq
             add_call(log, f"{key}:{first(source, 'id') or number}", source).request = request
             log.seq = place + 2  # room for the plan or skill that its result may add
+
+
+def _is_snapshot(text: str) -> bool:
+    """A model wrote it, so other words may stand on one side. A prompt may merely mention the tag."""
+    text = text.strip("`\n ")
+    return text.startswith("<state_snapshot>") or (
+        "<state_snapshot>" in text and text.endswith("</state_snapshot>")
+    )
 
 
 def read_document(path: str) -> Batch:

@@ -41,9 +41,7 @@ def add_session(log: Log, session: Session, messages: list[Message], leave: Cont
         log.at, log.place = message.at, f"message {message.id}"
         if message.id in leave:
             continue
-        for part in message.parts:
-            if (kind := string(part.get("type"))) not in _PARTS:
-                log.batch.count_unknown(f"part/{kind}")
+        log.check_types(message.parts, _PARTS)
         if role == "user":
             _user(log, key, message, session)
             by_person = not _said(message)

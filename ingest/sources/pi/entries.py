@@ -22,6 +22,7 @@ _UNUSED_ROLES = {
     "system", "developer", "custom", "hookMessage", "fileMention", "pythonExecution",
     "branchSummary", "compactionSummary",
 }  # fmt: skip
+_BLOCKS = {"text", "image", "thinking", "redactedThinking", "toolCall"}
 _EXIT = re.compile(r"Command exited with code (-?\d{1,10})\s*$")
 _SKILL = re.compile(r'<skill name="([^"]+)"')
 _CALL = msgspec.json.Decoder(Call)
@@ -137,6 +138,7 @@ class EntryParser(LineParser[State]):
 
     def _message(self, key: str, message: Json) -> None:
         role = string(message.get("role"))
+        self.log.check_types(message.get("content"), _BLOCKS)
         if role == "assistant":
             self._reply(key, message)
         elif role == "toolResult":
@@ -213,6 +215,9 @@ class EntryParser(LineParser[State]):
         delegated = result.get("toolName") in ("task", "subagent")
         if delegated and any(walk(self.path.removesuffix(".jsonl"), (".jsonl",))):
             return
+        born = self.state.session and self.state.session.born
+        if result.get("toolName") == "task" and (self.log.at or 0) < (born or 0):
+            return  # copied by a fork: oh-my-pi's subagent files lie beside the original
         spent = [(model_of(source), self._usage(source)) for source in _spenders(result)]
         for number, ((provider, model), usage) in enumerate(spent):
             purpose = "subagent" if delegated else "tool"

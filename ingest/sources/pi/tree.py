@@ -25,6 +25,8 @@ def id_in(path: str) -> str:
 def parent_of(path: str) -> str | None:
     """A subagent's file lies below a folder that is named after its parent's file."""
     for folder in Path(path).parents:
+        if folder.name == "sessions":
+            break
         with suppress(OSError):
             for entry in islice(_entries(f"{folder}.jsonl"), 3):
                 if entry.get("type") == "session":
