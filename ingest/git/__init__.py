@@ -1,0 +1,1 @@
+"""Repositories, projects and commit attribution."""
