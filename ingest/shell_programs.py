@@ -1,0 +1,102 @@
+"""What the shell reader knows about particular programs."""
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Programs and subcommands that run the command which follows them.
+WRAPPERS = _set(
+    "sudo doas env time timeout gtimeout nohup nice ionice stdbuf command builtin exec xargs caffeinate "
+    "setsid unbuffer watch rtk wsl cross-env dotenv npx bunx pnpx uvx xvfb-run"
+)
+RUNNERS = {
+    "uv": ("run",),
+    "poetry": ("run",),
+    "pipenv": ("run",),
+    "pdm": ("run",),
+    "pipx": ("run",),
+    "rye": ("run",),
+    "conda": ("run",),
+    "bundle": ("exec",),
+    "npm": ("exec",),
+    "pnpm": ("exec", "dlx"),
+    "yarn": ("exec", "dlx"),
+    "bun": ("x",),
+    "mise": ("exec", "x"),
+    "rtk": ("proxy", "err"),
+}
+SHELLS = _set("sh bash zsh dash ksh fish pwsh powershell cmd")
+KEYWORDS = _set("if then elif else fi while until do done esac ! { }")
+HEADERS = _set("for case select function")  # what follows these is not a command
+CHANGES_FOLDER = _set("cd pushd set-location push-location")
+# They prepare or decorate the command that matters.
+INCIDENTAL = CHANGES_FOLDER | _set(
+    "popd pop-location export unset set source . echo printf sleep true false : [ [[ test pwd trap local "
+    "declare exit wait clear shopt ulimit nvm write-host write-output start-sleep"
+)
+
+SCRIPT_RUNNERS = _set("npm pnpm yarn bun deno composer mise hatch")
+TASK_RUNNERS = _set("make just task rake mvn mvnw gradle gradlew sbt nx turbo")  # each operand is a target
+WITH_SUBCOMMANDS = (
+    SCRIPT_RUNNERS
+    | TASK_RUNNERS
+    | _set(
+        "git gh glab jj uv poetry pip cargo go docker podman docker-compose kubectl helm terraform dotnet "
+        "mix swift zig bazel flutter dart brew apt apt-get systemctl aws gcloud az bundle rails"
+    )
+)
+
+# Options whose value is the next word, which is therefore no operand.
+VALUE_OPTIONS = {
+    program: _set(options)
+    for programs, options in (
+        ("sudo doas", "-u -g -h -p -C -D --user --group"),
+        ("env", "-u -C --unset --chdir"),
+        ("timeout gtimeout", "-s -k --signal --kill-after"),
+        ("nice ionice watch", "-n -c"),
+        ("time", "-f -o"),
+        ("xargs", "-I -n -P -L -d -s -a -E"),
+        ("wsl", "-d -u --cd --distribution"),
+        ("dotenv", "-e -f"),
+        ("npx bunx pnpx", "-p --package"),
+        ("uv uvx", "-p --python --with --from --project --directory --extra --group --package --env-file"),
+        ("conda", "-n -p --name"),
+        ("git", "-C -c -m -F --git-dir --work-tree --message --grep --author"),
+        ("gh glab", "-R -X -H -f -F -q -t -b --repo --method --jq --json --title --body"),
+        ("npm", "-w --prefix --workspace"),
+        ("pnpm yarn bun", "-C -F --dir --filter --cwd"),
+        ("make just", "-C -f --directory --file --justfile"),
+        ("go", "-C -run -o -tags -count -timeout -bench"),
+        ("cargo", "-p --package --manifest-path --features"),
+        ("docker podman docker-compose", "-H --context --file"),
+        ("kubectl helm", "-n --namespace --context --kubeconfig"),
+        ("aws gcloud", "--profile --region --project"),
+        ("pytest", "-k -m -n -p -c"),
+        ("python", "-W -X"),
+        ("grep egrep rg", "-A -B -C -m -g -t --glob --type --include --exclude"),
+        ("head tail", "-n -c"),
+        ("curl", "-X -H -d -o -u -w -m -A -F -b --request --header --data --data-raw --output --max-time"),
+        ("ssh scp", "-i -o -l -F -J -L -R -P"),
+    )
+    for program in programs.split()
+}
+VALUE_OPTIONS["ssh"] |= {"-p"}
+
+CHECKERS = _set(
+    "pytest py.test unittest tox nox ruff mypy pyright basedpyright ty pylint flake8 py_compile compileall "
+    "tsc tsgo vue-tsc svelte-check eslint oxlint stylelint jest vitest mocha ava karma rspec rubocop phpunit "
+    "phpstan golangci-lint staticcheck shellcheck hadolint actionlint yamllint markdownlint "
+    "markdownlint-cli2 vale swiftlint ktlint ctest bats pre-commit xcodebuild msbuild ninja rustc javac "
+    "gcc g++ clang clang++ invoke-pester lint-imports"
+)
+# These check only when a subcommand or flag says so.
+SOMETIMES_CHECKERS = _set(
+    "biome prettier black isort playwright cypress next vite astro ng hugo mkdocs cmake node buf manage.py"
+)
+CHECK_WORDS = _set(
+    "test tests typecheck tsc lint check checks build vet clippy nextest compile verify validate e2e "
+    "analyze credo"
+)
+# Their subcommands are mostly about other things: `git check-ignore`, `gh pr checks`.
+NEVER_CHECKERS = _set("git gh glab jj brew apt apt-get systemctl aws gcloud az kubectl")
