@@ -104,8 +104,8 @@ def test_a_segment_has_its_parts():
 
 @pytest.mark.parametrize(
     "command",
-    ["git add . && npm run type-check", "go vet ./...", "make", "./run_tests.sh", "yarn test:unit", "pnpm tsc",
-     "ruff format --check .", "./gradlew :app:test", "cargo fmt --check", "python manage.py test"],
+    ["git add . && npm run type-check", "go vet ./...", "make", "./run_tests.sh", "yarn test:unit",
+     "pnpm tsc", "ruff format --check .", "./gradlew :app:test", "cargo fmt --check", "python manage.py test"],
 )  # fmt: skip
 def test_verification(command):
     assert is_verification(command)
