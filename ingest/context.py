@@ -1,13 +1,14 @@
 """What a stage is given to work with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from peewee import Model
 
 from ingest.pool import Pool
+from ingest.report import Report
 from models.evidence import Mark, Session
 from models.settings import Settings
 from models.store import among, evidence, insert_rows
@@ -45,21 +46,21 @@ class Context:
     settings: Settings
     options: Options
     pool: Pool
-    report: Callable[[Progress], None]
+    show: Callable[[Progress], None]
     stopping: Callable[[], bool]
-    warnings: list[str] = field(default_factory=list)
+    report: Report
     stage: str = ""
     seen: int = 0  # the revision at this stage's last run; 0 when it must start over
 
     def progress(self, done: int, total: int) -> None:
         """Call it between transactions: it is also where a run stops."""
-        self.report(Progress(self.stage, done, total))
+        self.show(Progress(self.stage, done, total))
         if self.stopping():
             raise Cancelled
 
     def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
+        if message not in self.report.warnings:
+            self.report.warnings.append(message)
 
     def changed_sessions(self) -> list[int]:
         query = Session.select(Session.id).where(Session.revision > self.seen)

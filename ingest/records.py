@@ -137,6 +137,7 @@ class Batch(Struct):
     sessions: list[Session] = []  # all that this source knows of each, so far
     records: list[Record] = []
     replaces: list[str] = []  # sessions given again from their start: drop what this source gave
+    rewritten: bool = False  # a file of lines began again with other content: its other sessions go too
     cursor: bytes | None = None  # handed back to the next `read`
     more: bool = False  # call `read` again now
     bytes_read: int = 0

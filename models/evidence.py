@@ -50,6 +50,8 @@ class Session(EvidenceModel):
     parent_id = BigIntegerField(null=True)  # that session may be missing from the store
     root_id = BigIntegerField()  # its topmost stored ancestor, else itself
     forked_from_id = BigIntegerField(null=True)
+    parent = TextField(null=True)  # the native ids of those two, known even where they are not stored
+    forked_from = TextField(null=True)
     started_at = BigIntegerField(null=True)
     ended_at = BigIntegerField(null=True)  # last activity
     closed = BooleanField()  # the harness recorded its end

@@ -34,6 +34,8 @@ class Found(NamedTuple):
 class Reader(ABC):
     # Raise it when a fix changes what old sources yield: they are then read again.
     version = 1
+    # Names besides the harness's own by which `ax ingest --stages` selects some of its sources.
+    further_stages: tuple[str, ...] = ()
 
     @abstractmethod
     def homes(self, machine: Machine) -> list[Path]:
@@ -54,6 +56,10 @@ class Reader(ABC):
     def changed(self, folder: Path, path: str) -> Iterable[Found]:
         """The sources that a change to `path` may concern. Override it where `find` is dear."""
         return self.find(folder)
+
+    def stage(self, path: str) -> str | None:
+        """Which of `further_stages` a source belongs to, if any."""
+        return None
 
     def resume(self, session_id: str, path: str, home: Path, machine: Machine) -> list[str] | None:
         """The words of the command that resumes a session, `NAME=value` first where it needs one."""

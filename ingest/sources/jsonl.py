@@ -70,6 +70,7 @@ def read_lines(path: str, saved: bytes | None, parser_type: type[LineParser[Any]
         offset, number = _feed(file, start, number, parser)
     batch.sessions = parser.finish()
     batch.replaces = [] if cursor else [session.key for session in batch.sessions]
+    batch.rewritten = bool(saved and not cursor and batch.sessions)
     batch.bytes_read = offset - start
     packed = msgspec.Raw(msgspec.msgpack.encode(parser.state))
     batch.cursor = msgspec.msgpack.encode(Cursor(offset, number, _checksum(path, offset), packed))

@@ -17,6 +17,8 @@ AMPLE_RETENTION_DAYS = 365
 
 
 class ClaudeReader(Reader):
+    further_stages = ("subagents",)
+
     def homes(self, machine: Machine) -> list[Path]:
         homes = [machine.home / ".claude"]
         if chosen := machine.env.get("CLAUDE_CONFIG_DIR"):
@@ -45,6 +47,9 @@ class ClaudeReader(Reader):
         if path.endswith(layout.META):
             return read_meta(path)
         return read_lines(path, cursor, ModelCalls if path.endswith(layout.MODEL_CALLS) else Transcript)
+
+    def stage(self, path: str) -> str | None:
+        return "subagents" if layout.agent_id(path) else None
 
     def resume(self, session_id: str, path: str, home: Path, machine: Machine) -> list[str] | None:
         if layout.agent_id(path) or Path(path).stem != session_id:

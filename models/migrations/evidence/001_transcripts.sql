@@ -7,7 +7,7 @@ CREATE TABLE source_file (
 
 CREATE TABLE session (
     id INTEGER PRIMARY KEY, harness TEXT NOT NULL, source TEXT NOT NULL, native_id TEXT NOT NULL,
-    parent_id INTEGER, root_id INTEGER NOT NULL, forked_from_id INTEGER,
+    parent_id INTEGER, root_id INTEGER NOT NULL, forked_from_id INTEGER, parent TEXT, forked_from TEXT,
     started_at INTEGER, ended_at INTEGER, closed INTEGER NOT NULL DEFAULT 0,
     project TEXT, project_root TEXT, repository_id INTEGER, checkout_id INTEGER,
     cwd TEXT, branch TEXT, remote TEXT, model TEXT, version TEXT, agent TEXT, spawned_by TEXT,
@@ -30,6 +30,7 @@ CREATE TABLE session_source (
     session_id INTEGER NOT NULL, file_id INTEGER NOT NULL, facts TEXT NOT NULL,
     PRIMARY KEY (session_id, file_id)
 ) WITHOUT ROWID;
+CREATE INDEX session_source_file ON session_source (file_id);
 
 CREATE TABLE forgotten (id INTEGER PRIMARY KEY);
 

@@ -1,0 +1,48 @@
+"""The pool's half of an ingest: the next piece of each source, as rows."""
+
+import time
+from typing import NamedTuple
+
+import msgspec
+
+from ingest.records import Batch
+from ingest.redact import mask
+from ingest.rows import SessionRows, to_rows
+from ingest.sources import reader_for
+from ingest.sources.base import SourceError
+
+
+class Job(NamedTuple):
+    harness: str
+    path: str
+    cursor: bytes | None
+
+
+class Piece(msgspec.Struct):
+    batch: Batch  # without its records
+    sessions: list[SessionRows] = []
+    error: str | None = None
+    gone: bool = False
+    seconds: float = 0
+
+
+def read_pieces(jobs: list[Job]) -> list[Piece]:
+    return [_read(job) for job in jobs]
+
+
+def _read(job: Job) -> Piece:
+    start = time.perf_counter()
+    try:
+        batch = reader_for(job.harness).read(job.path, job.cursor)
+        sessions = to_rows(job.harness, batch)
+    except FileNotFoundError:
+        return Piece(Batch(), gone=True)
+    except OSError as error:
+        return Piece(Batch(), error=error.strerror or str(error))
+    except SourceError as error:
+        return Piece(Batch(), error=mask(str(error)))
+    except Exception as error:  # a fault of ours on one source must not cost the others
+        return Piece(Batch(), error=mask(f"ax could not read it ({type(error).__name__}: {error})"))
+    batch.records, batch.sessions = [], []
+    batch.problems = [mask(problem) for problem in batch.problems]
+    return Piece(batch, sessions, seconds=time.perf_counter() - start)

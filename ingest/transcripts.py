@@ -1,0 +1,163 @@
+"""The transcript stages: every harness in one pass, newest sources first."""
+
+import json
+import os
+from collections import Counter, deque
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from ingest.context import Context
+from ingest.discover import Pending, stage_of
+from ingest.pricing import Pricer
+from ingest.reading import Job, Piece, read_pieces
+from ingest.report import Report
+from ingest.rows import SessionRows
+from ingest.sources import reader_for
+from ingest.writer import Writer
+from models import clock
+from models.store import evidence
+
+# One task is one transaction. The first is small, so that rows show at once.
+FIRST_TASK_BYTES = 1 << 20
+TASK_BYTES = 8 << 20
+TASK_FILES = 200
+WORTH_A_POOL = 48 << 20
+
+FIRST_RETRY = 5 * clock.SECOND
+LAST_RETRY = 10 * clock.MINUTE
+
+
+def read_transcripts(context: Context, sources: list[Pending], report: Report) -> None:
+    run = _Run(context, sources, report)
+    tasks = deque(run.tasks())
+    context.progress(0, run.total)
+    if tasks:
+        first = tasks.popleft()
+        tasks.extendleft(run.write(first, read_pieces(first)))
+    for jobs, pieces in context.pool.map(read_pieces, tasks, worth_it=run.total > WORTH_A_POOL):
+        tasks.extendleft(run.write(jobs, pieces))
+    run.finish()
+
+
+class _Run:
+    def __init__(self, context: Context, sources: list[Pending], report: Report) -> None:
+        self.context, self.report = context, report
+        self.sources = {}
+        for source in sources:
+            if _is_text(source.found.path):
+                self.sources[source.found.path] = source
+            else:
+                report.skip(repr(source.found.path), "its name is not valid UTF-8")
+        self.total = sum(source.unread for source in self.sources.values())
+        self.done = 0
+        self.changed: set[int] = set()
+        self.pricer = Pricer(context.settings)
+        # Sources that `here` read only in part, whose watermark must stay where it was.
+        self.partial: set[str] = set()
+
+    def tasks(self) -> Iterator[list[Job]]:
+        jobs: list[Job] = []
+        size, limit = 0, FIRST_TASK_BYTES
+        for path, source in self.sources.items():
+            cursor = None if source.afresh else _stored(path)["cursor"]
+            jobs.append(Job(source.place.harness, path, cursor))
+            size += source.unread
+            if size >= limit or len(jobs) >= TASK_FILES:
+                yield jobs
+                jobs, size, limit = [], 0, TASK_BYTES
+        if jobs:
+            yield jobs
+
+    def write(self, jobs: list[Job], pieces: list[Piece]) -> list[list[Job]]:
+        """Commit the pieces with their watermarks. Returns the tasks that go on with unfinished sources."""
+        read = [(job, piece) for job, piece in zip(jobs, pieces, strict=True) if not piece.gone]
+        with evidence.atomic("IMMEDIATE"):
+            writer = Writer(self.pricer.price)
+            for job, piece in read:
+                self._write(writer, job, piece)
+            self.changed |= writer.finish()
+        for job, piece in read:
+            self._count(job, piece)
+        self.context.progress(min(self.done, self.total), self.total)
+        return [[job._replace(cursor=piece.batch.cursor)] for job, piece in read if piece.batch.more]
+
+    def finish(self) -> None:
+        self.report.sessions = len(self.changed)
+
+    def _write(self, writer: Writer, job: Job, piece: Piece) -> None:
+        sessions = piece.sessions
+        if self.context.options.here:
+            sessions = [session for session in sessions if self._is_here(session)]
+            if len(sessions) < len(piece.sessions):
+                self.partial.add(job.path)
+                if not sessions:
+                    return
+        file_id = self._save_source(job, piece)
+        if piece.batch.rewritten and job.path not in self.partial:
+            writer.drop_file(file_id, keep=[session.id for session in sessions])
+        for session in sessions:
+            writer.add(file_id, session)
+
+    def _is_here(self, session: SessionRows) -> bool:
+        if not session.facts.cwd:
+            return not any(session.rows.values())  # a sidecar, which shows only with its session
+        folders = {PurePath(session.facts.cwd), PurePath(os.path.realpath(session.facts.cwd))}
+        return any(folder.is_relative_to(root) for folder in folders for root in self.context.options.here)
+
+    def _save_source(self, job: Job, piece: Piece) -> int:
+        source, batch, row = self.sources[job.path], piece.batch, _stored(job.path)
+        row |= {"harness": job.harness, "path": job.path, "home": str(source.place.home)}
+        if job.path not in self.partial:
+            row |= {"size": -1 if batch.more else source.found.size, "mtime_ns": source.found.mtime_ns}
+            row |= {"version": reader_for(job.harness).version, "error": piece.error}
+            if piece.error:
+                wait = min(FIRST_RETRY << min(row["failures"], 20), LAST_RETRY)
+                row |= {"failures": row["failures"] + 1, "retry_at": clock.now() + wait, "cursor": job.cursor}
+            else:
+                if job.cursor is None or batch.rewritten:
+                    row |= _UNREAD_COUNTS
+                row |= {"failures": 0, "retry_at": None, "cursor": batch.cursor}
+                row["bad_lines"] += batch.bad_lines
+                row["problems"] = json.dumps([*json.loads(row["problems"]), *batch.problems][:3])
+                row["unknown"] = json.dumps(Counter(json.loads(row["unknown"])) + Counter(batch.unknown))
+        sql = f"INSERT OR REPLACE INTO source_file ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        file_id: int = evidence.cursor().execute(sql, list(row.values())).lastrowid
+        return file_id
+
+    def _count(self, job: Job, piece: Piece) -> None:
+        batch, report = piece.batch, self.report
+        stage = report.stage(stage_of(job.harness, job.path))
+        stage.seconds += piece.seconds
+        self.done += batch.bytes_read
+        report.bytes += batch.bytes_read
+        report.unknown.update({f"{job.harness} {kind}": count for kind, count in batch.unknown.items()})
+        if piece.error:
+            report.skip(job.path, piece.error)
+        elif not batch.more and job.path not in self.partial:
+            stage.count += 1
+            report.files += 1
+        if batch.bad_lines:
+            report.bad(job.path, batch.bad_lines, batch.problems)
+
+
+_UNREAD_COUNTS: dict[str, Any] = {"bad_lines": 0, "problems": "[]", "unknown": "{}"}
+_UNREAD = {
+    "id": None,
+    "size": -1,
+    "mtime_ns": 0,
+    "version": 0,
+    "failures": 0,
+    "cursor": None,
+    **_UNREAD_COUNTS,
+}
+
+
+def _stored(path: str) -> dict[str, Any]:
+    sql = f"SELECT {', '.join(_UNREAD)} FROM source_file WHERE path = ?"
+    found = evidence.cursor().execute(sql, (path,)).fetchall()
+    return dict(zip(_UNREAD, found[0], strict=True)) if found else dict(_UNREAD)
+
+
+def _is_text(path: str) -> bool:
+    return path.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in path)
