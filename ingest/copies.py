@@ -14,6 +14,9 @@ from models.evidence import RECORDS
 from models.store import evidence
 
 _NEVER = 1 << 62
+_PAIRS = """
+    SELECT session_id, owner_id FROM claim WHERE session_id IN (SELECT value FROM json_each(?1))
+    UNION SELECT session_id, owner_id FROM claim WHERE owner_id IN (SELECT value FROM json_each(?1))"""
 
 
 def _run(sql: str, *values: Any) -> list[Any]:
@@ -32,9 +35,7 @@ def settle(sessions: Iterable[int]) -> set[int]:
     ages = _Ages()
     waiting = set(sessions)
     while waiting:
-        sql = """SELECT DISTINCT session_id, owner_id FROM claim WHERE session_id IN (SELECT value FROM json_each(?1))
-           UNION SELECT DISTINCT session_id, owner_id FROM claim WHERE owner_id IN (SELECT value FROM json_each(?1))"""
-        pairs, waiting = _run(sql, json.dumps(list(waiting))), set()
+        pairs, waiting = _run(_PAIRS, json.dumps(list(waiting))), set()
         for claimant, owner in pairs:
             if ages.is_older(claimant, owner):
                 sql = "SELECT kind, uid FROM claim WHERE session_id = ? AND owner_id = ?"

@@ -19,7 +19,7 @@ def facts_by_file(session: int) -> dict[int, Session]:
 
 
 def merged_facts(session: int) -> tuple[str, Session] | None:
-    """The harness, and each fact from the first source that has it. A sidecar's title beats a transcript's."""
+    """The harness, and each fact from the first source that has it. A sidecar's title wins."""
     sql = """SELECT harness, facts FROM session_source JOIN source_file ON source_file.id = file_id
              WHERE session_id = ? ORDER BY path"""
     found = evidence.cursor().execute(sql, (session,)).fetchall()

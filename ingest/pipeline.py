@@ -92,7 +92,7 @@ class _Run:
             return
         self.context.stage, self.context.seen = stage.name, seen
         module, _, function = stage.target.partition(":")
-        if not _exists(module):
+        if not _exists(module) or not hasattr(import_module(module), function):
             return
         with self._contained(stage.name):
             self.context.progress(0, 0)

@@ -38,7 +38,8 @@ _VALUE = rf"""[a-z0-9_-]{{0,40}}+\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:{_QUOTE
 _NAMES = ("token", "secret", "passw", "api_key", "api-key", "apikey")
 _NAMED = [(name, re.compile(name + _VALUE)) for name in _NAMES]
 _HEADER = re.compile(
-    r"""authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["']?(?:(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
+    r"""authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["']?"""
+    r"""(?:(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
 )
 _SECRET_KEY = re.compile("|".join((*_NAMES, "authorization")), re.IGNORECASE)
 # Values that hide nothing: numbers, flags, type names, variables, calls, and the mask itself.

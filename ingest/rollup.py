@@ -9,7 +9,7 @@ from ingest.context import touch
 from ingest.copies import copied_from
 from ingest.facts import merged_facts
 from ingest.rows import session_id
-from models.evidence import RECORDS
+from models.evidence import RECORDS, TOKEN_KEYS
 from models.store import evidence
 
 TITLE = 120
@@ -22,27 +22,29 @@ _SPAN = """
         SELECT min(at) AS first, max(at) AS last FROM turn WHERE session_id = ?1
         UNION ALL SELECT min(at), max(at + ifnull(duration_ms, 0)) FROM call WHERE session_id = ?1
         UNION ALL SELECT min(at), max(at) FROM request WHERE session_id = ?1)"""
+_ALL_TOKENS = " + ".join(f"ifnull({key}, 0)" for key in TOKEN_KEYS)
 _FIGURES = {
     ("started_at", "ended_at"): _SPAN,
     ("prompts", "turns"): """
-        SELECT total(kind = 'prompt'), total(kind IN ('prompt', 'assistant')) FROM turn WHERE session_id = ?1""",
+        SELECT total(kind = 'prompt'), total(kind IN ('prompt', 'assistant'))
+        FROM turn WHERE session_id = ?1""",
     ("tool_calls", "tool_errors"): """
         SELECT count(*), total(status IN ('error', 'blocked', 'cancelled'))
         FROM call WHERE session_id = ?1 AND parent_uid IS NULL""",
     ("compactions", "last_end"): """
         SELECT total(kind = 'compaction'), max(iif(kind = 'end', ifnull(at, 1e18), NULL))
         FROM event WHERE session_id = ?1""",
-    ("requests", "input", "output", "cache_read", "cache_write", "estimated_tokens", "usd", "unpriced_tokens"): """
-        SELECT count(*), sum(input), sum(output), sum(cache_read), sum(cache_write), sum(estimated_tokens), sum(usd),
-            total(iif(usd IS NULL, ifnull(input, 0) + ifnull(output, 0) + ifnull(cache_read, 0) + ifnull(cache_write, 0), 0))
+    ("requests", *TOKEN_KEYS, "estimated_tokens", "usd", "unpriced_tokens"): f"""
+        SELECT count(*), sum(input), sum(output), sum(cache_read), sum(cache_write),
+            sum(estimated_tokens), sum(usd), total(iif(usd IS NULL, {_ALL_TOKENS}, 0))
         FROM request WHERE session_id = ?1""",
     ("model",): """
         SELECT model FROM request WHERE session_id = ?1 AND model IS NOT NULL
         GROUP BY model ORDER BY total(purpose IS NULL) DESC, max(seq) DESC LIMIT 1""",
     ("first_prompt",): f"""
-        SELECT substr(text, 1, {FIRST_PROMPT}) FROM turn WHERE session_id = ?1 AND kind IN ('prompt', 'brief')
-        ORDER BY seq LIMIT 1""",
-}  # fmt: skip
+        SELECT substr(text, 1, {FIRST_PROMPT}) FROM turn
+        WHERE session_id = ?1 AND kind IN ('prompt', 'brief') ORDER BY seq LIMIT 1""",
+}
 _LAST_FILES = [
     f"SELECT file_id FROM {table} WHERE session_id = ? ORDER BY seq DESC LIMIT 1"
     for table in (*RECORDS, "claim")
@@ -52,8 +54,11 @@ _FAMILIES = f"""
     WITH RECURSIVE up(id, parent_id, depth) AS (
         SELECT id, parent_id, 0 FROM session
         WHERE id IN (SELECT value FROM json_each(?1)) OR parent_id IN (SELECT value FROM json_each(?1))
-        UNION SELECT s.id, s.parent_id, depth + 1 FROM session s JOIN up ON s.id = up.parent_id WHERE depth < {DEEPEST}
-    ), family(id) AS (SELECT id FROM up UNION SELECT s.id FROM session s JOIN family ON s.parent_id = family.id)
+        UNION SELECT s.id, s.parent_id, depth + 1 FROM session s JOIN up ON s.id = up.parent_id
+        WHERE depth < {DEEPEST}
+    ), family(id) AS (
+        SELECT id FROM up UNION SELECT s.id FROM session s JOIN family ON s.parent_id = family.id
+    )
     SELECT id, parent_id, usd, root_id, subagents, total_usd FROM session WHERE id IN family ORDER BY id"""
 
 

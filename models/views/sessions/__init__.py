@@ -32,7 +32,7 @@ def open_transcript(row: Row) -> Link:
 
 
 def listing(condition: Any, limit: int | None, include_subagents: bool) -> Result:
-    """Sessions, newest first. A subagent whose parent ax never saw is always listed, or its cost would hide."""
+    """Sessions, newest first. A subagent whose parent is missing is always listed, or its cost would hide."""
     fields = [getattr(Session, "native_id" if c.key == "id" else c.key).alias(c.key) for c in COLUMNS]
     query = Session.select(*fields).where(condition)
     if not include_subagents:
