@@ -1,0 +1,1 @@
+"""The record of what ax did, and the one way in which it changes files."""

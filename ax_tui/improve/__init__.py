@@ -1,0 +1,1 @@
+"""The life of a proposal, from evidence to verdict."""
