@@ -1,0 +1,40 @@
+"""`ax` with no command."""
+
+import os
+
+import click
+
+from ax_tui.cli.common import opened
+from models.settings import Settings
+from models.store import close_stores, open_stores
+
+
+def launch() -> None:
+    if os.name == "posix":
+        from multiprocessing import resource_tracker
+
+        # Once Textual has taken over stderr, a pool could no longer start it.
+        resource_tracker.ensure_running()
+    if _run(opened()) == "demo":
+        from ax_tui.demo.history import demo_settings
+
+        close_stores()
+        with demo_settings() as settings:
+            open_stores(settings.data_dir)
+            try:
+                _run(settings)
+            finally:
+                close_stores()
+
+
+def _run(settings: Settings) -> str | None:
+    from ax_tui.app import AxApp
+
+    app = AxApp(settings)
+    try:
+        wish = app.run()
+    finally:
+        app.stop_ingest()
+    if app.return_code:
+        raise click.exceptions.Exit(app.return_code)
+    return wish

@@ -1,0 +1,270 @@
+"""Every session: a list that holds only ids, a search, and a preview."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from textual.app import ComposeResult
+
+from models import formats, search
+from models.evidence import Session
+from models.views import browse
+from models.views.browse import Details, Listed, Listing
+from models.views.registry import Link
+from screens import session_text
+from screens.base import AxScreen
+from widgets.columns import TableColumn
+from widgets.keys import key
+from widgets.panes import Panes, Preview
+from widgets.styled import ACCENT, BAD, GOOD, MUTED, Text, joined, labelled, marked, plain, stacked
+from widgets.table import Table
+
+MARGIN = 60  # rows fetched on either side of those in sight
+KEPT = 2000  # rows held before the earlier ones are dropped
+
+COLUMNS = (
+    TableColumn("when", "When", 5, keep=4, descending=True),
+    TableColumn("project", "Project", 16, least=12, keep=3),
+    TableColumn("title", "Title", 200, least=34, keep=5),
+    TableColumn("harness", "Harness", 8, keep=1),
+    TableColumn("prompts", "Prompts", 8, right=True, descending=True),
+    TableColumn("calls", "Calls", 6, right=True, keep=1, descending=True),
+    TableColumn("errors", "Fail", 5, right=True, keep=2, descending=True),
+    TableColumn("cost", "Cost", 7, right=True, keep=4, descending=True),
+)
+RESUME = key("R", "resume", "Resume", "Copy the command that resumes the session", show=True)
+
+
+class Resumer(Protocol):
+    def resume_command(self, session: Session) -> str | None: ...
+
+
+class SessionsActions(Resumer, Protocol):
+    def places(self) -> Sequence[tuple[str, Path]]:
+        """Each harness with a folder that ax looks in."""
+
+
+def copy_resume(screen: AxScreen, actions: Resumer, session: Session) -> None:
+    def copy(command: str | None) -> None:
+        if command:
+            screen.copy(command)
+        else:
+            screen.tell("This session cannot be resumed from a command line.")
+
+    screen.fetch(None, lambda: actions.resume_command(session), copy)
+
+
+class SessionsScreen(AxScreen):
+    """`table.marks` holds the `Session.id` of each marked session."""
+
+    NAME = "sessions"
+    FILTER = "Search prompts, replies and titles"
+    BINDINGS = [
+        key("right", "unfold", "Subagents", "List the session's subagents", show=True),
+        key("left", "fold", "Fold", "Fold the subagents away", show=True),
+        RESUME,
+        key("d", "demo", "Demo", "See ax on a made-up history", show=True),
+    ]
+
+    def __init__(self, actions: SessionsActions) -> None:
+        super().__init__()
+        self.actions = actions
+        self.table, self.preview = Table("Sessions", markable=True), Preview()
+        self.table.sort, self.table.descending = "when", True
+        self.panes = Panes(self.table, self.preview)
+        self._listing = Listing([], 0, 0, {}, {})
+        self._rows: dict[int, Listed] = {}
+        self._unfolded: frozenset[int] = frozenset()
+        self._asked: tuple[object, ...] = ()  # what the list in sight answers
+        self._searched = ""
+        self._details: Details | None = None
+        self._first_run = False
+        self._settled = False  # whether the first index has ended
+
+    def body(self) -> ComposeResult:
+        yield self.panes
+
+    @property
+    def session(self) -> Session | None:
+        row = self._rows.get(self.table.selected)
+        return row.session if row else None
+
+    def selection(self) -> str | None:
+        return self.session.native_id if self.session else None
+
+    # The list.
+
+    def reload(self) -> None:
+        table, scope, text, unfolded = self.table, self.scope, self.filter, self._unfolded
+        sort, descending, selected, before = (
+            table.sort or "when",
+            table.descending,
+            table.selected,
+            self._listing,
+        )
+        asked = (sort, descending, text, self.host.choice)
+        unchanged = asked == self._asked
+        # A new order or search starts at the top, and so does a first index until the user moves.
+        keep = (
+            asked[:2] == self._asked[:2] and text in ("", self._searched) and (table.moved or self._settled)
+        )
+        self._settled = self._settled or not self.host.ingest.busy
+
+        def query() -> tuple[Listing, dict[int, Listed], int, Sequence[tuple[str, Path]]]:
+            found = browse.listing(scope, sort, descending, text, unfolded)
+            place = found.ids.index(selected) if keep and selected in found.ids else 0
+            new = len(set(found.ids[:place]).difference(before.ids, found.depths)) if unchanged else 0
+            rows = browse.page(found.ids[max(0, place - MARGIN) : place + MARGIN], found.hits, text)
+            return found, rows, new, () if found.total else self.actions.places()
+
+        def show(answer: tuple[Listing, dict[int, Listed], int, Sequence[tuple[str, Path]]]) -> None:
+            self._listing, self._rows, new, places = answer
+            self._asked, self._searched = asked, text
+            self._show_list(keep or (unchanged and table.moved), new, places)
+
+        self.fetch(table, query, show)
+
+    def _show_list(self, keep: bool, new: int, places: Sequence[tuple[str, Path]]) -> None:
+        found, table = self._listing, self.table
+        counted = f"{found.matched:,}" + (f" of {found.total:,}" if found.matched < found.total else "")
+        table.set_title(
+            joined(["Sessions", plain(counted, f"not bold {MUTED}") if found.total else None], " ")
+        )
+        self._first_run = not found.total and not self.host.ingest.busy
+        if found.ids:
+            table.show(
+                self._columns(), found.ids, self._cells, keep=keep, detail=bool(self._searched), new=new
+            )
+        elif self._first_run:
+            table.say(self._welcome(places))
+        elif not found.total:
+            table.say(plain("Reading transcripts, the newest first…", MUTED))
+        elif self._searched:
+            table.say(self.empty_notice(f"No session mentions “{self._searched}”. esc clears the search."))
+        else:
+            table.say(self.empty_notice("No sessions here."))
+
+    def _welcome(self, places: Sequence[tuple[str, Path]]) -> Text:
+        home = str(self.settings.home)
+        short = [(harness, session_text.short_path(str(folder), home)) for harness, folder in places]
+        config = session_text.short_path(str(self.settings.config_file), home)
+        problem = self.host.ingest.message
+        return stacked(
+            [
+                plain("No transcripts yet", "bold"),
+                plain(f"✗ {problem}", BAD) if problem else None,
+                "",
+                f"ax looked in these places under {home}:",
+                labelled((f"  {harness}", folder) for harness, folder in short),
+                "",
+                "Start a coding agent, and its session appears here as it runs.",
+                plain(
+                    f"To read other folders, list them under [homes] in {config}.",
+                    MUTED,
+                ),
+                "",
+                plain("Press ") + plain("d", f"bold {ACCENT}") + " to try ax on a made-up history.",
+            ]
+        )
+
+    def _columns(self) -> list[TableColumn]:
+        # The sorted column stays in sight however narrow the pane.
+        widest = max((len(session_text.cost(row.session)) for row in self._rows.values()), default=0)
+        columns = [c._replace(width=max(c.width, widest)) if c.key == "cost" else c for c in COLUMNS]
+        return [c._replace(keep=5) if c.key == self.table.sort else c for c in columns]
+
+    def _cells(self, session_id: int) -> list[Text] | None:
+        if not (row := self._rows.get(session_id)):
+            return None
+        session, depth = row.session, self._listing.depths.get(session_id, 0)
+        pattern = search.pattern(search.terms(self._searched)) if self._searched else None
+        if depth or session.parent_id:
+            sign = "  " * max(depth - 1, 0) + "└ "
+        elif session.subagents and not self._searched:
+            sign = f"{'▾' if session_id in self._unfolded else '▸'}{session.subagents} "
+        else:
+            sign = ""
+        return [
+            plain("● now", GOOD) if row.running else plain(formats.ago(session.ended_at), MUTED),
+            plain(session.agent or "subagent", MUTED) if depth else marked(session.project or "-", pattern),
+            plain(sign, ACCENT) + marked(session_text.title(session), pattern),
+            plain(session.harness, MUTED),
+            f"{session.prompts:,}",
+            f"{session.tool_calls:,}",
+            plain(f"{session.tool_errors:,}", BAD) if session.tool_errors else plain("·", MUTED),
+            plain(session_text.cost(session), MUTED if session.total_usd is None else ""),
+            marked(plain(row.snippet or session_text.one_line(session.first_prompt), MUTED), pattern),
+        ]
+
+    def on_table_wanted(self) -> None:
+        found, text, window = self._listing, self._searched, self.table.window
+        ids = found.ids[max(0, window.start - MARGIN) : window.stop + MARGIN]
+
+        def show(rows: dict[int, Listed]) -> None:
+            if found is self._listing:
+                self._rows = rows if len(self._rows) > KEPT else self._rows | rows
+                if len(rows) < len(ids):  # one has been forgotten since
+                    self.outdate()
+                    return
+            self.table.columns = self._columns()
+            self.table.refresh_cells()
+            self.refresh_bindings()
+
+        self.fetch(self.table, lambda: browse.page(ids, found.hits, text), show, lane="page")
+
+    def on_table_sorted(self) -> None:
+        self.reload()
+
+    def on_table_opened(self) -> None:
+        row = self._rows.get(self.table.selected)
+        place = {"seq": row.seq, "find": self._searched} if row and row.seq is not None else {}
+        self.open_link(Link("transcript", {"id": self.table.selected, **place}))
+
+    # The preview.
+
+    def on_table_highlighted(self) -> None:
+        selected = self.table.selected
+        self.panes.list_alone(selected is None)
+        self.refresh_bindings()
+        if selected is not None:
+            self.fetch(self.preview, lambda: browse.details(selected), self._show_details)
+
+    def _show_details(self, details: Details | None) -> None:
+        self._details = details
+        if details:
+            lines = session_text.preview(details, self.preview.text_width)
+            self.preview.show(session_text.title(details.session), *lines, subject=details.session.id)
+
+    def on_preview_resized(self) -> None:
+        self._show_details(self._details)
+
+    # Keys.
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        session = self.session
+        if action == "demo":
+            return self._first_run and not self.settings.demo
+        if action in ("fold", "unfold"):
+            if session is None or self._searched:
+                return False
+            is_open = session.root_id in self._unfolded
+            return is_open if action == "fold" else bool(session.subagents) and not is_open
+        return session is not None if action == "resume" else super().check_action(action, parameters)
+
+    def action_unfold(self) -> None:
+        self._unfolded |= {self.table.selected}
+        self.table.moved = True
+        self.reload()
+
+    def action_fold(self) -> None:
+        if session := self.session:
+            self._unfolded -= {session.root_id}
+            self.table.select(session.root_id)
+            self.reload()
+
+    def action_resume(self) -> None:
+        if session := self.session:
+            copy_resume(self, self.actions, session)
+
+    def action_demo(self) -> None:
+        self.app.exit("demo")

@@ -1,0 +1,50 @@
+"""Any registered view, on a screen of its own."""
+
+from textual.app import ComposeResult
+from textual.widgets import Static
+
+from models.views.registry import Link, Result, View
+from screens.base import AxScreen
+from screens.results import ResultTable, describe
+from widgets.panes import Panes, Preview
+from widgets.styled import MUTED, plain, stacked
+
+
+class ViewScreen(AxScreen):
+    NAME = "view"
+    FILTER = "Filter rows"
+    DEFAULT_CSS = "ViewScreen #summary { padding: 0 2; max-height: 40%; }"
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self.link = link
+        self.summary = Static(id="summary")
+        self.table, self.preview = ResultTable(link.view.capitalize()), Preview()
+        self.panes = Panes(self.table, self.preview)
+
+    def body(self) -> ComposeResult:
+        yield self.summary
+        yield self.panes
+
+    def reload(self) -> None:
+        self.fetch_view(self.table, self.link, self._summarise)
+
+    def filter_changed(self) -> None:
+        self.table.narrow(self.filter)
+
+    def _summarise(self, view: View, result: Result) -> None:
+        notes = [plain(note, MUTED) for note in result.notes]
+        self.summary.update(stacked([plain(view.meaning, MUTED), *result.summary, *notes]))
+
+    def on_table_highlighted(self) -> None:
+        row = self.table.row
+        self.panes.list_alone(row is None)
+        if row:
+            details = describe(self.table.result.columns or (), row)
+            self.preview.show("Details", details, subject=self.table.selected)
+
+    def on_table_opened(self) -> None:
+        if link := self.table.link:
+            self.open_link(link)
+        else:
+            self.panes.to_preview()

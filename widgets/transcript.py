@@ -1,0 +1,297 @@
+"""A transcript of any length, with a cursor that moves from entry to entry."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from widgets.entries import Entry, Line, lay_out, styled
+from widgets.keys import key
+from widgets.lines import Lines
+from widgets.styled import ACCENT, MUTED, joined, marked, plain, to_strip
+
+GUTTER = 7  # the cursor's bar and the time
+WIDEST = 140
+BLANK = Line("", "")
+
+
+class TranscriptView(Lines):
+    """While its end is in sight it follows what is added; the cursor stays where it was."""
+
+    BINDINGS = [
+        key("enter", "open", "Open", "Unfold or fold the entry, or go into its subagent", show=True),
+        key("n", "next_match", "Match", "Go to the next match", show=True),
+        key("N", "previous_match", "Previous match", "Go to the previous match"),
+        key("J", "next_prompt", "Prompt", "Go to the next prompt", show=True),
+        key("K", "previous_prompt", "Previous prompt", "Go to the previous prompt"),
+        key("f", "next_failure", "Failure", "Go to the next failure", show=True),
+        key("F", "previous_failure", "Previous failure", "Go to the previous failure"),
+        key("space", "toggle_entry", "Fold", "Unfold or fold the entry"),
+        key("o", "toggle_all", "Unfold all", "Unfold or fold every entry", show=True),
+    ]
+    DEFAULT_CSS = "TranscriptView { scrollbar-gutter: stable; }"
+
+    @dataclass
+    class Unfolded(Message):
+        entry: Entry
+
+    @dataclass
+    class Entered(Message):
+        session: str | int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: Sequence[Entry] = ()
+        self.cursor = 0
+        self._unfolded: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+        self._matches: list[int] = []
+        self._failures = False
+        self._laid: dict[tuple[Entry, bool], list[Line]] = {}
+        self._width = 0
+        self._lines: list[list[Line]] = []  # of each entry, after any blank line above it
+        self._starts = [0]
+        self._new = 0
+
+    @property
+    def selected(self) -> Entry | None:
+        return self.entries[self.cursor] if self.entries else None
+
+    def show(self, entries: Sequence[Entry]) -> None:
+        selected, added = self.selected, len(entries) - len(self.entries)
+        following = selected is not None and added > 0 and self.scroll_offset.y >= self.max_scroll_y
+        line = self._cursor_line()
+        self.entries, self.notice = entries, None
+        self._failures = any(entry.failed for entry in entries)
+        places = (place for place, entry in enumerate(entries) if selected and entry.key == selected.key)
+        self.cursor = next(places, min(self.cursor, len(entries) - 1))
+        self._new += added if selected and added > 0 else 0
+        self._match()
+        self._arrange(line)
+        if following:
+            self._scroll(self.max_scroll_y)
+        self.refresh_bindings()
+
+    def go_to(self, place: int, *, unfold: bool = False) -> None:
+        """Show that entry near the top; with a search, its first match."""
+        self.cursor = place
+        entry = self.entries[place]
+        if unfold and entry.key not in self._unfolded:
+            self._unfolded.add(entry.key)
+            self._arrange(0)
+            self.post_message(self.Unfolded(entry))
+        pattern = self._pattern if unfold else None
+        found = (n for n, line in enumerate(self._lines[place]) if pattern and pattern.search(line.text))
+        offset, margin = next(found, 0), self.size.height // 4
+        first = self._starts[place] + (offset if offset > 2 * margin else 0)
+        last = min(self._starts[place + 1], first + self.size.height)
+        if not self.scroll_offset.y <= first <= last <= self.scroll_offset.y + self.size.height:
+            self._scroll(first - margin)
+        self._changed()
+
+    def find(self, pattern: re.Pattern[str] | None, *, jump: bool = True) -> None:
+        self._pattern = pattern
+        self._match()
+        if jump and self._matches:
+            self._seek(self._is_match, 1, start=0, unfold=pattern)
+        self._changed()
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action.endswith("_match"):
+            return bool(self._matches)
+        return self._failures if action.endswith("_failure") else bool(self.entries) and self.notice is None
+
+    def action_down(self) -> None:
+        if self._catch_up():
+            return
+        bottom = self.scroll_offset.y + self.size.height
+        if self._starts[self.cursor + 1] > bottom:  # the rest of a tall entry comes first
+            self._scroll(self.scroll_offset.y + min(3, self._starts[self.cursor + 1] - bottom))
+        elif self.cursor + 1 < len(self.entries):
+            self.cursor += 1
+            end = min(self._starts[self.cursor + 1], self._starts[self.cursor] + self.size.height // 2)
+            self._scroll(max(self.scroll_offset.y, end - self.size.height))
+        self._changed()
+
+    def action_up(self) -> None:
+        if self._catch_up():
+            return
+        top = self.scroll_offset.y
+        if self._starts[self.cursor] < top:
+            self._scroll(max(top - 3, self._starts[self.cursor]))
+        elif self.cursor:
+            self.cursor -= 1
+            start = max(self._starts[self.cursor], self._starts[self.cursor + 1] - self.size.height // 2)
+            self._scroll(min(top, start))
+        self._changed()
+
+    def action_top(self) -> None:
+        self.go_to(0)
+
+    def action_bottom(self) -> None:
+        self.cursor = len(self.entries) - 1
+        self._scroll(self.max_scroll_y)
+        self._changed()
+
+    def action_page_down(self) -> None:
+        if self.scroll_offset.y >= self.max_scroll_y:
+            self.action_bottom()
+        self._scroll(self.scroll_offset.y + self.size.height - 1)
+        self._catch_up()
+
+    def action_page_up(self) -> None:
+        if not self.scroll_offset.y:
+            self.action_top()
+        self._scroll(self.scroll_offset.y - self.size.height + 1)
+        self._catch_up()
+
+    def action_next_prompt(self) -> None:
+        self._seek(self._is_prompt, 1)
+
+    def action_previous_prompt(self) -> None:
+        self._seek(self._is_prompt, -1)
+
+    def action_next_failure(self) -> None:
+        self._seek(lambda place: self.entries[place].failed, 1)
+
+    def action_previous_failure(self) -> None:
+        self._seek(lambda place: self.entries[place].failed, -1)
+
+    def action_next_match(self) -> None:
+        self._seek(self._is_match, 1, unfold=self._pattern)
+
+    def action_previous_match(self) -> None:
+        self._seek(self._is_match, -1, unfold=self._pattern)
+
+    def action_open(self) -> None:
+        if (session := self.entries[self.cursor].session) is not None:
+            self.post_message(self.Entered(session))
+        else:
+            self.action_toggle_entry()
+
+    def action_toggle_entry(self) -> None:
+        entry = self.entries[self.cursor]
+        self._unfolded ^= {entry.key}
+        self._arrange(self._cursor_line())
+        self.go_to(self.cursor)
+        if entry.key in self._unfolded:
+            self.post_message(self.Unfolded(entry))
+
+    def action_toggle_all(self) -> None:
+        keys = {entry.key for entry in self.entries}
+        self._unfolded = set() if keys <= self._unfolded else keys
+        self._arrange(max(self._cursor_line(), 0))
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and self.notice is None and self.scroll_offset.y + offset.y < self._starts[-1]:
+            self.cursor = self._entry_at(self.scroll_offset.y + offset.y)
+            self._changed()
+            if event.chain == 2:
+                self.action_open()
+
+    def on_resize(self) -> None:
+        if self.notice is None and self._text_width != self._width:
+            self._arrange(min(max(self._cursor_line(), 0), self.size.height // 2))
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if self._new:
+            self._changed()
+
+    def draw(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        if y >= self._starts[-1]:
+            return self.blank()
+        place = self._entry_at(y)
+        entry, lines = self.entries[place], self._lines[place]
+        number, gap = y - self._starts[place], lines[0] is BLANK
+        if gap and not number:
+            return self.blank()
+        first, selected = number == gap, place == self.cursor
+        timed = first and (entry.kind == "prompt" or not place or entry.time != self.entries[place - 1].time)
+        gutter = plain("▌" if selected else " ", ACCENT) + plain(
+            (entry.time if timed else "").ljust(GUTTER - 1), MUTED
+        )
+        text = marked(styled(entry, lines[number], self._width, entry.key in self._unfolded), self._pattern)
+        return to_strip(
+            self, gutter + text, self.line_width, self.cursor_style if selected and first else None
+        )
+
+    @property
+    def _text_width(self) -> int:
+        return min(max(self.line_width - GUTTER - 1, 20), WIDEST)
+
+    def _arrange(self, cursor_line: int) -> None:
+        """Lay out what has changed, and put the cursor's entry on that line of the pane."""
+        known = self._laid if self._width == self._text_width else {}
+        self._width, self._laid, self._lines = self._text_width, {}, []
+        spoken = False
+        for place, entry in enumerate(self.entries):
+            state = entry, entry.key in self._unfolded
+            lines = self._laid[state] = known.get(state) or lay_out(entry, self._width, state[1])
+            before, spoken = spoken, entry.kind in ("prompt", "reply", "rule")
+            after_prompt = before and self.entries[place - 1].kind != "reply"
+            self._lines.append([BLANK, *lines] if place and (spoken or after_prompt) else lines)
+        self._starts = [0, *accumulate(map(len, self._lines))]
+        self.virtual_size = Size(0, self._starts[-1])
+        self._scroll(self._starts[self.cursor] - cursor_line)
+        self._changed()
+
+    def _cursor_line(self) -> int:
+        return self._starts[self.cursor] - self.scroll_offset.y
+
+    def _entry_at(self, y: int) -> int:
+        return min(bisect_right(self._starts, y), len(self.entries)) - 1
+
+    def _catch_up(self) -> bool:
+        """Bring the cursor into sight if scrolling has left it behind."""
+        top = self.scroll_offset.y
+        place = max(self._entry_at(top), min(self.cursor, self._entry_at(top + self.size.height - 1)))
+        moved, self.cursor = place != self.cursor, place
+        self._changed()
+        return moved
+
+    def _is_prompt(self, place: int) -> bool:
+        return self.entries[place].kind == "prompt"
+
+    def _is_match(self, place: int) -> bool:
+        return self._pattern is not None and self.entries[place].holds(self._pattern)
+
+    def _match(self) -> None:
+        self._matches = list(filter(self._is_match, range(len(self.entries)))) if self._pattern else []
+
+    def _seek(
+        self, wanted: Callable[[int], bool], step: int, start: int = 1, unfold: re.Pattern[str] | None = None
+    ) -> None:
+        """It goes round from the end to the start. An entry unfolds if its fold hides `unfold`."""
+        count = len(self.entries)
+        places = ((self.cursor + step * distance) % count for distance in range(start, count + 1))
+        if (place := next(filter(wanted, places), None)) is not None:
+            entry, lines = self.entries[place], self._lines[place]
+            shown = (styled(entry, line, self._width, False).plain for line in lines)
+            hidden = unfold is not None and not any(map(unfold.search, shown))
+            self.go_to(place, unfold=hidden or (unfold is not None and entry.kind != "call"))
+
+    def _scroll(self, y: int) -> None:
+        self.scroll_to(y=max(0, y), animate=False, force=True)
+
+    def _changed(self) -> None:
+        below = len(self.entries) - 1 - self._entry_at(self.scroll_offset.y + self.size.height - 1)
+        self._new = min(self._new, below)
+        matches = None
+        if self._pattern:
+            total = len(self._matches)
+            matches = (
+                f"match {bisect_right(self._matches, self.cursor):,} of {total:,}" if total else "no match"
+            )
+        place = plain(f"{self.cursor + 1:,} of {len(self.entries):,}", MUTED)
+        self.border_subtitle = joined([f"+{self._new:,} new" if self._new else None, matches, place])
+        self.refresh()
