@@ -339,9 +339,7 @@ def test_interleaved_sidechains_are_separate_subagents(session):
 def test_progress_lines_stand_in_for_a_missing_subagent_file(session):
     progress(session)
     assert [(c.session, c.status) for c in records(session, Call)] == [("s1", "started"), ("s1/a1", "ok")]
-    assert [(s.id, s.agent) for s in read(session).sessions[1:]] == [("a1", "Explore")]
-    session.path.with_name("agent-a1.jsonl").touch()
-    assert [request.key for request in records(session, Request)] == ["m2"]
+    assert [(s.id, s.agent, s.fallback) for s in read(session).sessions[1:]] == [("a1", "Explore", True)]
 
 
 def busy(session):

@@ -24,7 +24,7 @@ class State(Struct):
     replies: dict[str, tuple[int, int | None]] = {}  # message id: seq and time of its first line
     hooks: dict[str, str | None] = {}  # key: status
     tasks: Tasks = {}
-    inline: dict[str, Session | None] = {}  # subagents inside this file; None if one has its own too
+    inline: dict[str, Session] = {}  # subagents inside this file
     chains: dict[str, str] = {}  # uuid of a sidechain line: its subagent
 
 

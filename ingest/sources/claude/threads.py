@@ -1,6 +1,5 @@
 """Which session a line belongs to: the file's own, or a subagent written into the same file."""
 
-import os
 from pathlib import PurePath
 
 from ingest.records import Call, Session
@@ -40,19 +39,12 @@ class Threads:
             session.branch = line.git_branch
         return session
 
-    def relayed(self, line: Line, agent: str, at: int | None) -> Session | None:
-        """The subagent of a progress line, unless its own file tells the whole story."""
-        if agent not in self.state.inline:
-            name = f"agent-{agent}.jsonl"
-            folder = os.path.dirname(self.path)
-            root = self.own(line).parent or self.own(line).key
-            places = (f"{folder}/{root}/subagents/{name}", f"{folder}/{name}")
-            if any(map(os.path.exists, places)):
-                remember(self.state.inline, agent, None)
-            else:
-                self._start(agent, line, at, self.open_calls.get(line.parent_tool_use_id or ""))
-        if session := self.state.inline[agent]:
-            self.touched[session.key] = session
+    def relayed(self, line: Line, agent: str, at: int | None) -> Session:
+        """The subagent of a progress line. Its own file, if there is one, tells more."""
+        call = self.open_calls.get(line.parent_tool_use_id or "")
+        session = self.state.inline.get(agent) or self._start(agent, line, at, call)
+        session.fallback = True
+        self.touched[session.key] = session
         return session
 
     def all(self) -> list[Session]:

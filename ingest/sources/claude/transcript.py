@@ -261,9 +261,8 @@ class Transcript(LineParser[State]):
                 self._hook(line.uuid, fire)
         elif data.type == "agent_progress" and data.agent_id and isinstance(data.message, Line):
             self._set_time(data.message if data.message.timestamp else line)
-            if session := self.threads.relayed(line, data.agent_id, self.at):
-                self.session = session
-                self._conversation(data.message)
+            self.session = self.threads.relayed(line, data.agent_id, self.at)
+            self._conversation(data.message)
 
     def _hook(self, key: str | None, fire: hooks.Fire, unless_known: bool = False) -> None:
         if fire.occasion and fire.command:
