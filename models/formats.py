@@ -5,9 +5,21 @@ from typing import Any, Literal
 from models import clock
 
 Kind = Literal[
-    "text", "id", "int", "float", "tokens", "usd", "ratio", "bytes", "duration", "time", "bool", "list"
+    "text",
+    "id",
+    "int",
+    "float",
+    "tokens",
+    "usd",
+    "rate",
+    "ratio",
+    "bytes",
+    "duration",
+    "time",
+    "bool",
+    "list",
 ]
-NUMERIC = frozenset(("int", "float", "tokens", "usd", "ratio", "bytes", "duration"))
+NUMERIC = frozenset(("int", "float", "tokens", "usd", "rate", "ratio", "bytes", "duration"))
 
 
 def usd(amount: float | None) -> str:
@@ -84,6 +96,8 @@ def cell(kind: Kind, value: Any, *, relative: bool = False) -> str:
             return short(value)
         case "usd":
             return usd(value)
+        case "rate":  # a list price, which may be finer than a cent
+            return f"${value:,.4f}".removesuffix("0").removesuffix("0")
         case "ratio":
             return f"{value:.0%}"
         case "bytes":

@@ -60,14 +60,14 @@ class Catalogue:
     def tariff(self, model: str, provider: str | None, speed: str | None) -> Tariff:
         if provider in LOCAL:
             return Tariff("unknown_model")
-        for _, providers in self.editions():
-            if entry := _find(providers, model, provider):
-                return tariff_of(entry, speed)
+        for source, providers in self.editions():
+            if found := _find(providers, model, provider):
+                return tariff_of(*found, source, speed)
         named = any(model == known.id for _, providers in self.editions() for known in providers)
         return Tariff("provider_only" if named or model == provider else "unknown_model")
 
 
-def _find(providers: Providers, model: str, provider: str | None) -> types.ModelInfo | None:
+def _find(providers: Providers, model: str, provider: str | None) -> tuple[types.ModelInfo, str] | None:
     """At the seller that the record or the name gives, else at the model's maker."""
     names = spellings(model)
     prefix = model.partition("/")[0] if "/" in model else None
@@ -78,7 +78,7 @@ def _find(providers: Providers, model: str, provider: str | None) -> types.Model
         for name in names:
             entry = seller.find_model(name, all_providers=providers)
             if entry and not _is_other_version(entry, name):
-                return entry
+                return entry, seller.id
     return None
 
 
@@ -88,7 +88,7 @@ def _is_other_version(entry: types.ModelInfo, name: str) -> bool:
     return by_start and version(entry.id) is not None and version(entry.id) != version(name)
 
 
-def tariff_of(entry: types.ModelInfo, speed: str | None = None) -> Tariff:
+def tariff_of(entry: types.ModelInfo, provider: str, source: str, speed: str | None = None) -> Tariff:
     """Asks the catalogue for its prices at each moment at which they can change."""
     context = dict.fromkeys(SPEED_WORDS, speed) if speed else {}
     variants = [v for v in entry.price_variants or () if v.when.items() <= context.items()]
@@ -123,6 +123,8 @@ def tariff_of(entry: types.ModelInfo, speed: str | None = None) -> Tariff:
     if not (latest.input or latest.output or "free" in entry.id):
         return Tariff("unknown_model")  # it is not sold by the token, or is listed without a price
     return Tariff(
+        source=source,
+        provider=provider,
         table=table,
         periods=[_milliseconds(day, time()) for day in sorted(days)[1:]],
         parts=[_milliseconds(EPOCH.date(), hour) for hour in sorted(hours)[1:]],

@@ -67,7 +67,7 @@ class Overrides:
         if speed and not all(speed in price.speeds for price in dated):
             return Tariff("unknown_speed")
         table = [[price.tiers(price.speeds[speed] if speed else 1)] for price in dated]
-        return Tariff(table=table, periods=[_start(price) for price in dated[1:]])
+        return Tariff(source="config", table=table, periods=[_start(price) for price in dated[1:]])
 
 
 def _start(price: Price) -> int:

@@ -16,7 +16,7 @@ from models.settings import Settings
 if TYPE_CHECKING:
     from ingest.pricing.catalogue import Catalogue
 
-RULES = 1  # raise it when the way of pricing changes: stored requests are then priced again
+RULES = 2  # raise it when the way of pricing changes: stored requests are then priced again
 
 
 def edition(settings: Settings) -> str:
@@ -28,10 +28,10 @@ def edition(settings: Settings) -> str:
 
 
 class Pricer:
-    """Use one for one ingest. It keeps what it looks up in the evidence store."""
+    """Use one for one ingest. With `keep` it stores what it looks up, which only an ingest may do."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, *, keep: bool = True) -> None:
+        self.settings, self.keep = settings, keep
         self._tariffs: dict[tuple[str | None, str | None, str | None], Tariff] = {}
 
     def price(self, row: RequestRow) -> None:
@@ -81,5 +81,6 @@ class Pricer:
         if known := KnownPrice.get_or_none(**key):
             return msgspec.json.decode(known.tariff, type=Tariff)
         tariff = self.catalogue.tariff(model, provider, speed)
-        KnownPrice.replace(**key, tariff=msgspec.json.encode(tariff)).execute()
+        if self.keep:
+            KnownPrice.replace(**key, tariff=msgspec.json.encode(tariff)).execute()
         return tariff

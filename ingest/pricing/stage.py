@@ -2,7 +2,7 @@
 
 import time
 
-from ingest.context import Context, touch
+from ingest.context import Context
 from ingest.pricing.pricer import Pricer, edition
 from ingest.rows import RequestRow, digest
 from models.evidence import Mark, Request, Session
@@ -56,7 +56,5 @@ def _reprice(pricer: Pricer, sessions: list[int]) -> int:
         evidence.cursor().executemany(
             _UPDATE, [(r.usd, r.saved_usd, r.unpriced_reason, r.uid) for r in changed]
         )
-        ids = {row.session_id for row in changed}
-        roll_up(ids)
-        touch(ids)
+        roll_up(row.session_id for row in changed)
     return len(changed)

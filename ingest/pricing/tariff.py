@@ -35,6 +35,8 @@ class Rates(Struct, frozen=True):
 
 class Tariff(Struct):
     reason: str | None = None  # why there is no price: a key of `models.prices.REASONS`
+    source: str | None = None  # config, refreshed or bundled
+    provider: str | None = None  # whose price list it is
     # By period, then by part of the day, then by prompt size.
     table: list[list[list[Rates]]] = []
     periods: list[int] = []  # when each period but the first starts

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from models import clock
 from models.errors import UsageError
@@ -16,6 +16,7 @@ from models.views.scope import Scope
 By = Literal["model", "day", "project", "branch", "role", "harness", "session"]
 
 NONE = "(none)"  # as a filter: the requests for which nothing was recorded
+LINKED_SESSIONS = 1000
 GROUPS = {None: ("source", "model"), "branch": ("project", "branch")}
 SESSION_COLUMNS = (
     Column("session", "id"),
@@ -65,14 +66,18 @@ def summary(
         condition &= Request.at < clock.parse_time(until)
     if unpriced:
         condition &= Request.unpriced_reason != "synthetic"
-    spend = Spend(condition)
+    return grouped(Spend(condition), by, limit, scope, filters | ({"unpriced": True} if unpriced else {}))
+
+
+def grouped(spend: Spend, by: str | None, limit: int, scope: Scope, filters: Row) -> Result:
+    """`scope` and `filters` are what `spend` was narrowed by; each row's link carries them on."""
     if by == "session":
         result = result_of(spend, spend.by("session"), limit, columns=SESSION_COLUMNS)
         name_sessions(result.rows)
         return result
     keys = GROUPS.get(by) or (str(by),)
     rows = spend.by_day() if by == "day" else spend.by(*keys)
-    link_rows(rows, keys, scope, filters | ({"unpriced": True} if unpriced else {}))
+    link_rows(rows, keys, scope, filters)
     return result_of(spend, rows, limit, columns=[*map(Column, keys), *FIGURES])
 
 
@@ -86,12 +91,16 @@ def _day(text: str) -> date:
     return day
 
 
-def link_rows(rows: list[Row], keys: tuple[str, ...], scope: Scope, filters: Row = {}) -> None:
+def link_rows(rows: list[Row], keys: tuple[str, ...], scope: Scope, filters: Row) -> None:
     """Lead from each row to the sessions that make up its figures."""
-    asked = {"since": clock.iso(scope.since) or "all", "project": scope.project, "source": scope.source}
     for row in rows:
         own = {"source" if key == "harness" else key: row[key] or NONE for key in keys}
-        row["_link"] = Link("costs summary", {"by": "session", "limit": 1000} | asked | filters | own)
+        row["_link"] = sessions_link(scope, **filters | own)
+
+
+def sessions_link(scope: Scope, **filters: Any) -> Link:
+    asked = {"since": clock.iso(scope.since) or "all", "project": scope.project, "source": scope.source}
+    return Link("costs summary", {"by": "session", "limit": LINKED_SESSIONS} | asked | filters)
 
 
 def name_sessions(rows: list[Row]) -> None:
@@ -102,4 +111,5 @@ def name_sessions(rows: list[Row]) -> None:
     for row in rows:
         session = found[row["session"]]
         row.update({field.name: session[field.name] for field in fields}, session=session["native_id"])
+        row["_key"] = row["session"]
         row["_link"] = Link("transcript", {"id": session["native_id"]})
