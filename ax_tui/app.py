@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual.app import App, SystemCommand
+from textual.binding import Binding
 from textual.screen import Screen
 
 from ax_tui import catalog, preferences
@@ -172,6 +173,9 @@ class AxApp(App[str]):
             await self.switch_mode(name)
         except AxError as error:
             self.notify(clean(str(error)), severity="error", markup=False)
+
+    def get_key_display(self, binding: Binding) -> str:
+        return super().get_key_display(binding).replace("⏎", "enter")
 
     def action_help(self) -> None:
         if self.screen.query("HelpPanel"):

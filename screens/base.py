@@ -279,7 +279,7 @@ class AxScreen(Screen[None]):
             )
         if action in ("shorter", "longer", "period", "project", "harness"):
             return self.SCOPED
-        return action != "filter" or self.FILTER is not None
+        return action != "filter" or (self.FILTER is not None and not self._filter_line.has_focus_within)
 
     def action_back(self) -> None:
         if self.maximized:

@@ -9,6 +9,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 
 from widgets.diff import Diff
+from widgets.filter import LineInput
 from widgets.keys import key
 from widgets.styled import MUTED, Text, plain
 
@@ -124,7 +125,7 @@ class Pick(Dialog[T]):
         self._list.can_focus = False
 
     def body(self) -> ComposeResult:
-        yield _line("", "Type to narrow")
+        yield LineInput("", "Type to narrow")
         yield self._list
 
     def on_mount(self) -> None:
@@ -157,13 +158,7 @@ class Ask(Dialog[str]):
     def body(self) -> ComposeResult:
         if self._message:
             yield Static(plain(self._message))
-        yield _line(plain(self._value).plain, self._hint)
+        yield LineInput(plain(self._value).plain, self._hint)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value.strip())
-
-
-def _line(value: str, hint: str) -> Input:
-    line = Input(value, hint, compact=True, select_on_focus=False)
-    line.cursor_blink = False
-    return line

@@ -4,10 +4,24 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from models import formats
+from models import formats, search
 from models.evidence import Call, Session
-from models.views.browse import LISTED, Details
-from widgets.styled import BAD, GOOD, MUTED, PRIMARY, WARNING, Text, fitted, heading, joined, labelled, plain
+from models.views.browse import LISTED, Details, Listed
+from widgets.styled import (
+    ACCENT,
+    BAD,
+    GOOD,
+    MUTED,
+    PRIMARY,
+    WARNING,
+    Text,
+    fitted,
+    heading,
+    joined,
+    labelled,
+    marked,
+    plain,
+)
 
 BLOCKS = "▁▂▃▄▅▆▇█"
 PROMPT_CHARACTERS = 320
@@ -38,6 +52,32 @@ def short_path(path: str, folder: str | None) -> str:
         if folder and path.startswith(folder + slash):
             return path[len(folder) + 1 :]
     return path
+
+
+def cells(row: Listed, depth: int, unfolded: bool, searched: str) -> list[Text]:
+    """In the order of the list's columns, and then the line that a search adds."""
+    session = row.session
+    pattern = search.pattern(search.terms(searched)) if searched else None
+    if depth:
+        sign = plain("  " * (depth - 1) + "└ ", ACCENT)
+    elif session.subagents and not searched:
+        sign = plain(f"{'▾' if unfolded else '▸'}{session.subagents} ", ACCENT)
+    else:
+        sign = plain("subagent: " if session.parent_id else "", MUTED)
+    found = row.snippet or one_line(session.first_prompt)
+    if row.turn and row.turn.session_id != session.id:
+        found = f"subagent: {found}"
+    return [
+        plain("● now", GOOD) if row.running else plain(formats.ago(session.ended_at), MUTED),
+        plain(session.agent or "subagent", MUTED) if depth else marked(session.project or "-", pattern),
+        sign + marked(plain(title(session), MUTED if session.parent_id and not depth else ""), pattern),
+        plain(session.harness, MUTED),
+        f"{session.prompts:,}",
+        f"{session.tool_calls:,}",
+        plain(f"{session.tool_errors:,}", BAD) if session.tool_errors else plain("0", MUTED),
+        plain(cost(session), MUTED if session.total_usd is None else ""),
+        marked(plain(found, MUTED), pattern),
+    ]
 
 
 def preview(details: Details, width: int) -> list[Text | None]:
@@ -119,7 +159,7 @@ def _cost(session: Session) -> list[Text | None]:
 
 def _failure(call: Call, cwd: str | None, width: int) -> Content:
     what = call.command or f"{call.tool} {short_path(call.target or '', cwd)}"
-    return fitted(plain("✗ ", BAD) + plain(one_line(what)), width)
+    return fitted(plain("✗ " if call.status == "error" else "⊘ ", BAD) + plain(one_line(what)), width)
 
 
 def _file(path: str, added: int | None, removed: int | None, cwd: str | None, width: int) -> Content:

@@ -6,7 +6,6 @@ from typing import Protocol
 
 from textual.app import ComposeResult
 
-from models import formats, search
 from models.evidence import Session
 from models.views import browse
 from models.views.browse import Details, Listed, Listing
@@ -16,7 +15,7 @@ from screens.base import AxScreen
 from widgets.columns import TableColumn
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import ACCENT, BAD, GOOD, MUTED, Text, joined, labelled, marked, plain, stacked
+from widgets.styled import ACCENT, BAD, MUTED, Text, joined, labelled, plain, stacked
 from widgets.table import Table
 
 MARGIN = 60  # rows fetched on either side of those in sight
@@ -168,33 +167,22 @@ class SessionsScreen(AxScreen):
         )
 
     def _columns(self) -> list[TableColumn]:
+        sessions = [row.session for row in self._rows.values()]
+        widths = {
+            "cost": max([7, *(len(session_text.cost(session)) for session in sessions)]),
+            "project": min(max([8, *(len(session.project or "") for session in sessions)]), 20),
+        }
         # The sorted column stays in sight however narrow the pane.
-        widest = max((len(session_text.cost(row.session)) for row in self._rows.values()), default=0)
-        columns = [c._replace(width=max(c.width, widest)) if c.key == "cost" else c for c in COLUMNS]
-        return [c._replace(keep=5) if c.key == self.table.sort else c for c in columns]
+        return [
+            c._replace(width=widths.get(c.key, c.width), keep=5 if c.key == self.table.sort else c.keep)
+            for c in COLUMNS
+        ]
 
     def _cells(self, session_id: int) -> list[Text] | None:
         if not (row := self._rows.get(session_id)):
             return None
-        session, depth = row.session, self._listing.depths.get(session_id, 0)
-        pattern = search.pattern(search.terms(self._searched)) if self._searched else None
-        if depth or session.parent_id:
-            sign = "  " * max(depth - 1, 0) + "└ "
-        elif session.subagents and not self._searched:
-            sign = f"{'▾' if session_id in self._unfolded else '▸'}{session.subagents} "
-        else:
-            sign = ""
-        return [
-            plain("● now", GOOD) if row.running else plain(formats.ago(session.ended_at), MUTED),
-            plain(session.agent or "subagent", MUTED) if depth else marked(session.project or "-", pattern),
-            plain(sign, ACCENT) + marked(session_text.title(session), pattern),
-            plain(session.harness, MUTED),
-            f"{session.prompts:,}",
-            f"{session.tool_calls:,}",
-            plain(f"{session.tool_errors:,}", BAD) if session.tool_errors else plain("·", MUTED),
-            plain(session_text.cost(session), MUTED if session.total_usd is None else ""),
-            marked(plain(row.snippet or session_text.one_line(session.first_prompt), MUTED), pattern),
-        ]
+        depth = self._listing.depths.get(session_id, 0)
+        return session_text.cells(row, depth, session_id in self._unfolded, self._searched)
 
     def on_table_wanted(self) -> None:
         found, text, window = self._listing, self._searched, self.table.window
@@ -217,8 +205,10 @@ class SessionsScreen(AxScreen):
 
     def on_table_opened(self) -> None:
         row = self._rows.get(self.table.selected)
-        place = {"seq": row.seq, "find": self._searched} if row and row.seq is not None else {}
-        self.open_link(Link("transcript", {"id": self.table.selected, **place}))
+        place = {"id": self.table.selected}
+        if row and row.turn:
+            place = {"id": row.turn.session_id, "seq": row.turn.seq, "find": self._searched}
+        self.open_link(Link("transcript", place))
 
     # The preview.
 

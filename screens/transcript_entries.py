@@ -21,13 +21,17 @@ def entries_of(transcript: Transcript) -> list[Entry]:
     if origin := transcript.origin:
         entries.append(Entry("origin", "aside", title(origin), "Continues from", session=origin.id))
     day = transcript.session.started_at and clock.local(transcript.session.started_at).date()
+    told = _told_by_children([record for record in transcript.records if isinstance(record, Call)])
     for record in transcript.records:
+        if record.uid in told:
+            continue
         if isinstance(record, Turn):
             entry = _turn(record)
         elif isinstance(record, Call):
             child = record.child_id or spawned.get(record.native_id or "", 0)
             unlinked.pop(child, None)
             entry = _call(record, transcript.session.cwd, subagents.get(child))
+            entry = entry._replace(nested=record.parent_uid is not None and record.parent_uid not in told)
         else:
             entry = _event(record)
         moment = None if record.at is None else clock.local(record.at)
@@ -41,6 +45,15 @@ def entries_of(transcript: Transcript) -> list[Entry]:
             Entry(f"subagent {id}", "call", title(child_session), "Subagent", note=note, session=id)
         )
     return entries
+
+
+def _told_by_children(calls: list[Call]) -> set[str]:
+    """Scripts that add nothing for a reader: the calls they made show the output, and any failure."""
+    answered = {call.parent_uid for call in calls if call.output is not None}
+    failed = {call.parent_uid for call in calls if call.status in ("error", "blocked")}
+    return {
+        call.uid for call in calls if call.uid in answered and (call.status == "ok" or call.uid in failed)
+    }
 
 
 def _turn(turn: Turn) -> Entry:
@@ -68,7 +81,6 @@ def _call(call: Call, cwd: str | None, child: Session | None) -> Entry:
         arguments=spelled if (call.command or target or call.description) and not call.diff else "",
         output=said or call.output or "",
         diff=call.diff or "",
-        nested=call.parent_uid is not None,
         session=child.id if child else None,
     )
 

@@ -62,7 +62,7 @@ def lay_out(entry: Entry, width: int, unfolded: bool) -> list[Line]:
     if entry.kind in ("prompt", "reply"):
         prompt = entry.kind == "prompt"
         text = f"{entry.label}: {entry.text.strip()}" if entry.label else entry.text.strip()
-        lines = [Line("  ", line, f"bold {ACCENT}" if prompt else "prose") for line in wrap(text, width - 2)]
+        lines = [Line("  ", line, ACCENT if prompt else "prose") for line in wrap(text, width - 2)]
         lines[0] = lines[0]._replace(lead="❯ " if prompt else "● ")
         return lines if unfolded else _cut(lines, PROMPT_LINES if prompt else REPLY_LINES, "  ")
     lead = "    │ " if entry.nested else "  │ "

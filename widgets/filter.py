@@ -12,6 +12,16 @@ from widgets.keys import key
 from widgets.lines import Lines
 
 
+class LineInput(Input):
+    """One line of text, with a cursor that does not blink: a blink would wake an idle app."""
+
+    BINDINGS = [key("enter", "submit", "Done", "Finish typing", show=True)]
+
+    def __init__(self, value: str = "", hint: str = "") -> None:
+        super().__init__(value, hint, compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+
 class FilterLine(Horizontal):
     """It stays in sight while it holds text. The arrows still move the list that it was opened from."""
 
@@ -35,8 +45,8 @@ class FilterLine(Horizontal):
 
     def __init__(self, hint: str) -> None:
         super().__init__()
-        self._input = Input(placeholder=hint, compact=True, select_on_focus=False)
-        self._input.cursor_blink = self._input.can_focus = False
+        self._input = LineInput(hint=hint)
+        self._input.can_focus = False
         self._origin: Widget | None = None
         self._preset = ""
 

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from widgets.text import clean
 
-MUTED = "$text-muted"
+MUTED = "$foreground-muted"
 GOOD = "$text-success"
 WARNING = "$text-warning"
 BAD = "$text-error"

@@ -14,6 +14,8 @@ from models.views.scope import EVERYTHING, Scope
 # Shorter than `clock.IDLE`: a mark that says "running" must soon go out.
 RUNNING = 5 * clock.MINUTE
 LISTED = 6  # failures, files and commits in a preview
+BEYOND_IDS = 1 << 48
+SHORTEST_ID = 6
 SHORTEST_PREFIX = 3
 LONGEST_ENDING = 6  # that stemming takes off a word
 
@@ -33,7 +35,7 @@ class Listing(NamedTuple):
     ids: list[int]
     matched: int  # without unfolded subagents
     total: int  # whatever the scope and the search
-    hits: dict[int, int]  # in a search, each session's first matching turn
+    hits: dict[int, int]  # in a search, each session's first matching turn, else that of a subagent
     depths: dict[int, int]  # of unfolded subagents
 
 
@@ -41,7 +43,7 @@ class Listed(NamedTuple):
     session: Session
     running: bool
     snippet: str | None
-    seq: int | None  # of the turn that the snippet is from
+    turn: Turn | None  # that the snippet is from
 
 
 class Details(NamedTuple):
@@ -57,14 +59,14 @@ class Details(NamedTuple):
 def listing(
     scope: Scope, sort: str = "when", descending: bool = True, text: str = "", unfolded: Collection[int] = ()
 ) -> Listing:
-    """Top-level sessions; a search also finds subagents, each as a row of its own."""
+    """Top-level sessions, and the subagents of those unfolded. A search also reads their subagents."""
     top = Session.id == Session.root_id
     hits: dict[int, int] = {}
     condition = top
     if text:
         words = search.terms(text)
         hits = _hits(words)
-        condition = among(Session.id, hits) | _named(words or [text])
+        condition &= among(Session.id, hits) | _named(words or [text])
     first = ORDERS[sort].desc(nulls="last") if descending else ORDERS[sort].asc(nulls="last")
     order = [first] if sort == "when" else [first, Session.ended_at.desc()]
     ids = _column(Session.select(Session.id).where(scope.active() & condition).order_by(*order, Session.id))
@@ -85,9 +87,10 @@ def _column(query: Any) -> list[int]:
 def _hits(words: list[str]) -> dict[int, int]:
     def matching(terms: list[str], condition: Any = EVERYTHING) -> dict[int, int]:
         match = search.match_query(terms, prefix=len(terms[-1]) >= SHORTEST_PREFIX)
-        query = Turn.select(Turn.session_id, fn.min(Turn.id))
+        own_first = fn.min(Turn.id + (Session.id != Session.root_id) * BEYOND_IDS)
+        query = Turn.select(Session.root_id, own_first).join(Session, on=Session.id == Turn.session_id)
         query = query.where(Turn.id.in_(search.matching_turn_ids(match)) & condition)
-        return dict(evidence.execute(query.group_by(Turn.session_id)).fetchall())
+        return {root: turn % BEYOND_IDS for root, turn in evidence.execute(query.group_by(Session.root_id))}
 
     if not words:
         return {}
@@ -101,11 +104,9 @@ def _named(words: list[str]) -> Any:
     condition: Any = EVERYTHING
     for word in words:
         condition &= Session.title.contains(word) | Session.project.contains(word)
-    return (
-        condition | Session.native_id.startswith(words[0])
-        if len(words) == 1 and len(words[0]) >= 6
-        else condition
-    )
+    if len(words) == 1 and len(words[0]) >= SHORTEST_ID:
+        condition |= Session.native_id.startswith(words[0])
+    return condition
 
 
 def _subagents(root: int) -> dict[int, int]:
@@ -126,16 +127,14 @@ def _subagents(root: int) -> dict[int, int]:
 
 def page(ids: Sequence[int], hits: dict[int, int], text: str) -> dict[int, Listed]:
     words = search.terms(text)
-    turns = Turn.select(Turn.session_id, Turn.seq, Turn.text)
-    found = {
-        turn.session_id: turn for turn in turns.where(among(Turn.id, (hits[id] for id in ids if id in hits)))
-    }
+    turns = Turn.select().where(among(Turn.id, (hits[id] for id in ids if id in hits)))
+    found = {turn.id: turn for turn in turns}
     running = _running(ids)
     rows = {}
     for session in Session.select().where(among(Session.id, ids)):
-        turn = found.get(session.id)
+        turn = found.get(hits.get(session.id, 0))
         snippet = search.snippet(turn.text, words) if turn else None
-        rows[session.id] = Listed(session, session.id in running, snippet, turn.seq if turn else None)
+        rows[session.id] = Listed(session, session.id in running, snippet, turn)
     return rows
 
 
@@ -162,7 +161,7 @@ def details(session_id: int) -> Details | None:
     requests = Request.select(size).where(
         (Request.session_id == session_id) & Request.purpose.is_null() & (size > 0)
     )
-    failures = Call.select().where((Call.session_id == session_id) & (Call.status == "error"))
+    failures = Call.select().where((Call.session_id == session_id) & Call.status.in_(["error", "blocked"]))
     changed = FileUse.session_id.in_(family) & FileUse.relation.in_(["edited", "deleted"])
     files = FileUse.select(FileUse.path, fn.sum(FileUse.added), fn.sum(FileUse.removed)).where(changed)
     made = Produced.select(Produced.commit_id).where(Produced.session_id.in_(family))

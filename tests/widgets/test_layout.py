@@ -1,0 +1,52 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from widgets.columns import GAP, TableColumn, fit
+from widgets.diff import diff_lines
+from widgets.entries import Entry, lay_out, styled, wrap
+from widgets.styled import BAD, GOOD
+
+COLUMNS = [
+    TableColumn("when", "When", 5, keep=1),
+    TableColumn("title", "Title", 60, least=20, keep=2),
+    TableColumn("calls", "Calls", 6),
+    TableColumn("cost", "Cost", 7),
+]
+TEXT = st.text("ab [/]\n\t\r\x1b語é", max_size=200)
+
+
+def test_columns_shrink_and_then_give_way_from_the_right():
+    assert fit(COLUMNS, 100) == {0: 5, 1: 76, 2: 6, 3: 7}
+    assert fit(COLUMNS, 44) == {0: 5, 1: 20, 2: 6, 3: 7}
+    assert fit(COLUMNS, 43) == {0: 5, 1: 28, 2: 6}
+    assert fit(COLUMNS, 10) == {1: 10}
+
+
+@given(st.integers(1, 300))
+def test_columns_fill_the_room_exactly(room):
+    widths = fit(COLUMNS, room)
+    assert sum(widths.values()) + GAP * (len(widths) - 1) == room
+
+
+@given(st.text("ab [/]\n語é", max_size=200), st.integers(8, 40))
+def test_wrapping_loses_nothing_and_fits(text, width):
+    lines = wrap(text, width)
+    assert "".join("".join(lines).split()) == "".join(text.split())
+    assert max(map(cell_len, lines)) <= width
+
+
+@given(
+    st.sampled_from(["prompt", "reply", "call", "aside", "rule"]), TEXT, TEXT, st.booleans(), st.booleans()
+)
+def test_no_entry_sends_a_control_character_to_the_terminal(kind, text, more, failed, unfolded):
+    entry = Entry(
+        "1", kind, text, more, status="error" if failed else "ok", note=more, output=more, diff=text
+    )
+    lines = lay_out(entry, 60, unfolded)
+    assert lines and all(styled(entry, line, 60, unfolded).plain.isprintable() for line in lines)
+
+
+def test_a_diff_tells_file_names_from_changed_lines():
+    lines = diff_lines("--- a/x.sql\r\n+++ b/x.sql\r\n--- a comment\r\n+new\r\n")
+    assert [line.spans[0].style for line in lines] == ["bold", "bold", BAD, GOOD]
