@@ -58,8 +58,11 @@ def marked(text: Text, pattern: re.Pattern[str] | None) -> Content:
 
 
 def fitted(text: Text, width: int, *, right: bool = False) -> Content:
-    """Exactly that wide: cut with an ellipsis, or padded."""
-    content = plain(text).truncate(max(width, 0), ellipsis=True)
+    """One line, exactly that wide: cut with an ellipsis, or padded."""
+    content = plain(text)
+    if "\n" in content.plain:
+        content = Content(content.plain.replace("\n", " "), list(content.spans))
+    content = content.truncate(max(width, 0), ellipsis=True)
     spare = width - content.cell_length
     return content.pad_left(spare) if right else content.pad_right(spare)
 

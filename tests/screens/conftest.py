@@ -18,7 +18,7 @@ from contextlib import asynccontextmanager
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
-from ax_tui.app import AxApp
+from ax_tui.app import SCREENS, AxApp
 from ax_tui.settings import load_settings
 from screens.base import AxScreen
 
@@ -124,6 +124,7 @@ def open_app(settings, snapshot):
     @asynccontextmanager
     async def run(size=(120, 40), *, live=False):
         app = AxApp(load_settings(), live=live)
+        app.tabs = [(number, entry.name) for number, entry in enumerate(SCREENS, 1)]
         try:
             async with app.run_test(size=size) as pilot:
                 user = User(pilot, snapshot.use_extension(SVGImageExtension))

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from widgets.columns import GAP, TableColumn, fit
 from widgets.diff import diff_lines
 from widgets.entries import Entry, lay_out, styled, wrap
-from widgets.styled import BAD, GOOD
+from widgets.styled import BAD, GOOD, fitted
 
 COLUMNS = [
     TableColumn("when", "When", 5, keep=1),
@@ -44,7 +44,7 @@ def test_no_entry_sends_a_control_character_to_the_terminal(kind, text, more, fa
         "1", kind, text, more, status="error" if failed else "ok", note=more, output=more, diff=text
     )
     lines = lay_out(entry, 60, unfolded)
-    assert lines and all(styled(entry, line, 60, unfolded).plain.isprintable() for line in lines)
+    assert lines and all(fitted(styled(entry, line, 60, unfolded), 60).plain.isprintable() for line in lines)
 
 
 def test_a_diff_tells_file_names_from_changed_lines():
