@@ -1,0 +1,135 @@
+"""What a message is: pure functions of its text and its place in the session.
+
+classify_prompt("why are you still using npm?").corrects  # True
+"""
+
+import re
+from typing import NamedTuple
+
+from ingest.derive import message_words as lists
+from ingest.derive.prose import sentences
+from ingest.derive.words import Phrases
+from models.settings import Settings
+
+_COMMAND = re.compile(r"\s*/[\w:-]*(?:\s|$)")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_DIRECTION = re.compile(
+    r"\b(?:(don't|do not|never|stop|not|no)\s+)?(?:use|using|prefer|switch to)\s+(?:the\s+)?(\w[\w.+-]*\w)"
+)
+# The ends of a reply say what was done and what comes next.
+REPLY_END = 240
+
+
+class Signal(NamedTuple):
+    act: str
+    polarity: str | None = None
+    signal: str | None = None
+    confidence: float | None = None
+
+    @property
+    def corrects(self) -> bool:
+        return self.polarity in ("revise", "reject")
+
+    @property
+    def reacts(self) -> bool:
+        return self.corrects or self.polarity == "accept"
+
+
+REQUEST = Signal("request")
+APPROVAL = Signal("approval", "accept", "approval", 0.92)
+HINTED = Signal("correction", "revise", "generic_correction", 0.6)
+DECLINED = Signal("correction", "revise", "revise_direction", 0.82)
+_CORRECTIONS = (
+    (lists.WRONG_TARGET, 0.9),
+    (lists.STOP_DOING, 0.86),
+    (lists.SIMPLIFY, 0.84),
+    (lists.FACTUAL, 0.84),
+    (lists.REVISE, 0.82),
+    (lists.CHALLENGE, 0.8),
+    (lists.GENERIC, 0.78),
+)
+_EXPLORING = {"exploration": "exploration", "uncertainty": "clarification"}
+
+
+class Classifier:
+    """The rules, with the word lists that the settings extend."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._corrections = [
+            (words.load(settings), Signal("correction", "revise", words.name, confidence))
+            for words, confidence in _CORRECTIONS
+        ]
+        self._corrections.append(
+            (lists.FRICTION.load(settings), Signal("rejection", "reject", "user_friction", 0.82))
+        )
+        self._requests = [
+            (words.load(settings), _request(name, confidence))
+            for name, confidence, words in lists.REQUEST_WORDS
+        ]
+        self._replies = [
+            (words.load(settings), Signal("assistant", None, name, confidence))
+            for name, confidence, words in lists.REPLY_WORDS
+        ]
+        self._hints = [words.load(settings) for words in lists.HINTS]
+        self._harmless, self._proof = lists.HARMLESS.load(settings), lists.PROOF.load(settings)
+        self._tools = frozenset(lists.TOOLS.load(settings).phrases)
+        approvals = sorted(map(_bare, lists.APPROVAL.load(settings).phrases), key=len, reverse=True)
+        self._approval = re.compile(f"(?:(?:{'|'.join(map(re.escape, filter(None, approvals)))}) )++")
+
+    def prompt(
+        self, text: str, *, opening: bool = False, interrupted: bool = False, declined: bool = False
+    ) -> Signal:
+        """`opening`: the agent has done nothing yet. `declined`: the text is the reason for refusing a call."""
+        if _COMMAND.match(text):
+            return REQUEST
+        if len(text) < 80 and "?" not in text and self._approval.fullmatch(_bare(text.lower()) + " "):
+            return REQUEST if opening else APPROVAL
+        said = sentences(text)
+        found = None if opening else self._correction(said, interrupted)
+        return found or (DECLINED if declined else _first(self._requests, said) or REQUEST)
+
+    def reply(self, text: str) -> Signal | None:
+        if len(text) > 2 * REPLY_END:
+            text = f"{text[:REPLY_END]}\n{text[-REPLY_END:]}"
+        return _first(self._replies, text.lower().replace("’", "'"))
+
+    def direction(self, text: str) -> str | None:
+        """`use pnpm` or `avoid npm`, where the message names a tool in that way."""
+        for refusal, name in _DIRECTION.findall(text[:2000].lower().replace("`", "").replace("’", "'")):
+            if name in self._tools:
+                return f"{'avoid' if refusal else 'use'} {name}"
+        return None
+
+    def demands_proof(self, text: str) -> bool:
+        return self._proof.search(sentences(text)) is not None
+
+    def _correction(self, said: str, interrupted: bool) -> Signal | None:
+        while harmless := self._harmless.search(said):
+            said = f"{said[: harmless.start()]}\0{said[harmless.end() :]}"
+        if found := _first(self._corrections, said):
+            return found
+        hints = sum(words.search(said) is not None for words in self._hints)
+        return HINTED if hints + interrupted >= 2 else None
+
+
+def classify_prompt(
+    text: str, *, opening: bool = False, interrupted: bool = False, declined: bool = False
+) -> Signal:
+    """With the built-in word lists. For many messages, keep a Classifier."""
+    return Classifier().prompt(text, opening=opening, interrupted=interrupted, declined=declined)
+
+
+def _request(name: str, confidence: float) -> Signal:
+    act = _EXPLORING.get(name)
+    return Signal(act or "request", "explore" if act else None, name, confidence)
+
+
+def _first(rules: list[tuple[Phrases, Signal]], text: str) -> Signal | None:
+    for words, signal in rules:
+        if words.search(text):
+            return signal
+    return None
+
+
+def _bare(text: str) -> str:
+    return _PUNCTUATION.sub(" ", text).strip()
