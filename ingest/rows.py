@@ -256,12 +256,12 @@ class _Builder:
             for number, use in enumerate(call.files):
                 content = None if use.content is None else use.content.encode()
                 whole = (None, None) if content is None else (len(content), digest(content))
-                path = self._name(_absolute(use.path, call.cwd or self.cwd))
+                path = self._name(absolute(use.path, call.cwd or self.cwd))
                 lines = _number(use.added), _number(use.removed)
                 self._put("file_use", call, f"{call.key}\0{number}", uid, path, use.relation, *lines, *whole)
 
 
-def _absolute(path: str, cwd: str | None) -> str:
+def absolute(path: str, cwd: str | None) -> str:
     """By the rules of the machine that recorded it, which need not be this one."""
     rules = ntpath if ":" in (path[1:2], (cwd or "")[1:2]) and not path.startswith("/") else posixpath
     joined: str = rules.normpath(rules.join(cwd or "", path))
