@@ -127,9 +127,7 @@ class CostsScreen(AxScreen):
         title = joined(
             [f"Spend per {trend.unit}", formats.usd(total), moved and plain(moved, f"not bold {MUTED}")]
         )
-        self.chart.show(
-            title, bars, f"bars: this period  {MARK * 2} the one before" if trend.previous else ""
-        )
+        self.chart.show(title, bars, f"{MARK * 2} marks the period before" if trend.previous else "")
 
     def _show_tables(self, found: Overview) -> None:
         self.breakdown.heading = f"By {self.by}"
@@ -181,11 +179,10 @@ def _paint(column: Column, row: Row, text: str) -> Text:
     if column.key == "usd" and row["unpriced_tokens"]:
         return plain(text if row["usd"] is None else f"≥{text}", WARNING)
     if column.key == "share" and row["share"] is not None:
-        filled = round(row["share"] * SHARE_CELLS)
+        filled, half = divmod(round(row["share"] * SHARE_CELLS * 2), 2)
+        bar = "━" * filled + "╸" * half
         return (
-            plain("━" * filled, "$primary")
-            + plain("─" * (SHARE_CELLS - filled), "$foreground 20%")
-            + f"{text:>5}"
+            plain(bar, "$primary") + plain("─" * (SHARE_CELLS - len(bar)), "$foreground 20%") + f"{text:>5}"
         )
     return text
 

@@ -163,10 +163,10 @@ class Chart(Widget, can_focus=True):
         amounts = [self._spell(self._top * (row + 1) / rows)[: AXIS - 1] for row in heights]
         figure.ruler("y").ticks(heights, [f"{amount:>{AXIS - 1}} " for amount in amounts])
         labels = [clean(bar.label) for bar in self.bars]
-        every = math.ceil((max(map(len, labels)) + 2) / self._pitch)
+        every = math.ceil((max(map(len, labels)) + 4) / self._pitch)
         places = range(0, min(len(labels), self.room), every)
-        middle = (self._pitch - 1) // 2
-        figure.ruler("x").ticks([p * self._pitch + middle for p in places], [labels[p] for p in places])
+        figure.ruler("x").alignment(tick="left")
+        figure.ruler("x").ticks([p * self._pitch for p in places], [labels[p] for p in places])
         drawn: str = figure.build().string(colorless=True)
         return drawn.splitlines()
 

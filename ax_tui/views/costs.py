@@ -62,7 +62,7 @@ def costs_for(
     families = _families(set(Session.select(Session.id).where(wanted).scalars()))
     members = [id for family in families.values() for id in family]
     spend = Spend(among(Request.session_id, members) & scope.rows(Request.session_id, Request.at))
-    result = result_of(spend, spend.by("source", "model"), None)
+    result = result_of(spend, spend.by("source", "model"))
     sources = _pricing_sources(settings, spend)
     for row in result.rows:
         row["pricing_source"] = ", ".join(sorted(sources[row["model"]])) or None

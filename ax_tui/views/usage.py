@@ -44,7 +44,7 @@ def usage(
         sent = [row[key] or 0 for key in TOKEN_KEYS if key != "output"]
         row["prompt"] = None if row["tokens"] is None else sum(sent)
     own = None if scope.project or scope.source else _own_calls(settings, scope)
-    result = result_of(spend, [*rows, *([own] if own else [])], None)
+    result = result_of(spend, [*rows, *([own] if own else [])])
     result.extra |= {"since": clock.iso(scope.since), "harnesses": harnesses}
     if result.summary:
         result.summary[0] += "" if scope.since is None else f" since {formats.moment(scope.since)}"

@@ -31,7 +31,9 @@ def overview(scope: Scope, groupings: tuple[str, ...], steps: int) -> Overview:
 def change(now: float | None, before: float | None) -> str:
     if now is None or not before:
         return ""
-    return f"{now / before:.0f}x" if now >= 10 * before else f"{now / before - 1:+.0%}"
+    if now >= 3 * before:
+        return f"up {now / before:,.0f}-fold"
+    return f"{'up' if now >= before else 'down'} {abs(now / before - 1):.0%}"
 
 
 def _figures(spend: Spend, over_time: Trend, scope: Scope) -> list[Row]:

@@ -1,13 +1,14 @@
 """Adding up requests. Every cost figure comes from here, so totals are the same wherever they appear."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cache, cached_property
+from math import fsum
 from typing import Any, NamedTuple
 
-from peewee import fn
+from peewee import SQL, fn
 
 from models import clock
 from models.evidence import TOKEN_KEYS, Request, Session
@@ -16,6 +17,8 @@ from models.views.registry import Row
 
 # Finer than any price, and coarser than what the order of additions can change.
 DIGITS = 8
+# In every zone, a day begins on a quarter of an hour.
+SLOT = 15 * clock.MINUTE
 
 
 class Owner(NamedTuple):
@@ -90,9 +93,9 @@ def _sums() -> list[Any]:
     return [fn.count(), *(fn.sum(Request._meta.fields[name]) for name in _SUMMED)]
 
 
-def _dollars(amounts: Iterable[float | None]) -> float | None:
+def dollars(amounts: Iterable[float | None]) -> float | None:
     known = [amount for amount in amounts if amount is not None]
-    return round(sum(known), DIGITS) if known else None
+    return round(fsum(known), DIGITS) if known else None
 
 
 @dataclass
@@ -109,8 +112,8 @@ class Spend:
     @cached_property
     def owners(self) -> dict[int, Owner]:
         query = Session.select(Session.id, *(Session._meta.fields[name] for name in Owner._fields))
-        query = query.where(among(Session.id, {cell.session_id for cell in self.cells}))
-        return {id: Owner(*rest) for id, *rest in evidence.execute(query)}
+        query = query.where(among(Session.id, sorted({cell.session_id for cell in self.cells})))
+        return {values[0]: Owner._make(values[1:]) for values in evidence.execute(query)}
 
     @cached_property
     def totals(self) -> Row:
@@ -134,39 +137,42 @@ class Spend:
             "tokens": sum(counted) if counted else None,
             "estimated_tokens": sum(filter(None, columns["estimated_tokens"])),
             "unpriced_tokens": sum(cell.tokens for cell in cells if cell.reason),
-            "usd": _dollars(columns["usd"]),
-            "saved_usd": _dollars(columns["saved_usd"]),
+            "usd": dollars(columns["usd"]),
+            "saved_usd": dollars(columns["saved_usd"]),
         }
 
     def by(self, *keys: str) -> list[Row]:
-        """One row for each value of some of the KEYS, the dearest first."""
+        """A row for each value of some of the KEYS, the dearest first."""
+        return self.top(keys, None)[0]
+
+    def top(self, keys: Sequence[str], limit: int | None) -> tuple[list[Row], int]:
+        """The first rows of `by`, and how many are left out."""
+        owners = [self.owners[cell.session_id] for cell in self.cells]
+        values = zip(*(map(KEYS[key], self.cells, owners) for key in keys), strict=True)
         groups: dict[tuple[Hashable, ...], list[Cell]] = defaultdict(list)
-        readers = [KEYS[key] for key in keys]
-        for cell in self.cells:
-            owner = self.owners[cell.session_id]
-            groups[tuple([read(cell, owner) for read in readers])].append(cell)
-        rows = [dict(zip(keys, values, strict=True)) | self._row(cells) for values, cells in groups.items()]
-        return sorted(rows, key=lambda row: (-(row["usd"] or 0), -(row["tokens"] or 0), str(row[keys[0]])))
+        for value, cell in zip(values, self.cells, strict=True):
+            groups[value].append(cell)
+
+        def rank(value: tuple[Hashable, ...]) -> tuple[float, int]:
+            usd = sum([cell.usd or 0 for cell in groups[value]])
+            return -usd, 0 if usd else -sum(cell.tokens for cell in groups[value])
+
+        shown = sorted(groups, key=rank)[:limit]
+        rows = [dict(zip(keys, value, strict=True)) | self._row(groups[value]) for value in shown]
+        return rows, len(groups) - len(rows)
 
     def by_day(self) -> list[Row]:
         """One row for each of the user's days, the latest first; requests without a time come last."""
-        rows = []
-        for day in self.days():
-            part = Spend(self.condition & on_day(day))
-            part.owners = self.owners
-            if part.cells:
-                rows.append({"day": day and day.isoformat()} | self._row(part.cells))
-        return rows
-
-    def days(self) -> list[date | None]:
-        """Steps from each day's first request to the day before, so that empty days cost nothing."""
-        days: list[date | None] = []
-        latest = Request.select(Request.at).where(self.condition).order_by(Request.at.desc()).limit(1)
-        before = 1 << 62
-        while (at := latest.where(Request.at < before).scalar()) is not None:
-            days.append(day := clock.local(at).date())
-            before = min(at, clock.start_of(day))
-        return [*days, None]
+        slot = Request.at / SQL(str(SLOT))  # spelled as in the index request_spend
+        query = Request.select(*_ALIKE, *_sums(), slot).where(self.condition).group_by(*_ALIKE, slot)
+        day_of = cache(lambda slot: None if slot is None else clock.local(slot * SLOT).date().isoformat())
+        days: dict[str | None, list[Cell]] = defaultdict(list)
+        for values in evidence.execute(query):
+            days[day_of(values[-1])].append(Cell._make(values[:-1]))
+        # Days need a pass of their own, which then serves for the totals too.
+        self.cells = [cell for cells in days.values() for cell in cells]
+        rows = [{"day": day} | self._row(cells) for day, cells in days.items()]
+        return sorted(rows, key=lambda row: row["day"] or "", reverse=True)
 
     def unpriced(self) -> list[Row]:
         groups: dict[tuple[str | None, str], list[Cell]] = defaultdict(list)

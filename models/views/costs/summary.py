@@ -71,14 +71,17 @@ def summary(
 
 def grouped(spend: Spend, by: str | None, limit: int, scope: Scope, filters: Row) -> Result:
     """`scope` and `filters` are what `spend` was narrowed by; each row's link carries them on."""
-    if by == "session":
-        result = result_of(spend, spend.by("session"), limit, columns=SESSION_COLUMNS)
-        name_sessions(result.rows)
-        return result
     keys = GROUPS.get(by) or (str(by),)
-    rows = spend.by_day() if by == "day" else spend.by(*keys)
+    if by == "day":
+        days = spend.by_day()
+        rows, omitted = days[:limit], len(days[limit:])
+    else:
+        rows, omitted = spend.top(keys, limit)
+    if by == "session":
+        name_sessions(rows)
+        return result_of(spend, rows, omitted, columns=SESSION_COLUMNS)
     link_rows(rows, keys, scope, filters)
-    return result_of(spend, rows, limit, columns=[*map(Column, keys), *FIGURES])
+    return result_of(spend, rows, omitted, columns=[*map(Column, keys), *FIGURES])
 
 
 def _day(text: str) -> date:

@@ -1,16 +1,16 @@
 """Spend over time, beside the period before."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
-
-from peewee import fn
+from typing import NamedTuple
 
 from models import clock
 from models.evidence import Request
-from models.views.costs.spend import DIGITS
+from models.store import evidence
+from models.views.costs.spend import dollars
 from models.views.costs.summary import sessions_link
 from models.views.registry import Link
 from models.views.scope import Scope
@@ -43,36 +43,43 @@ class Trend(NamedTuple):
 
 def trend(scope: Scope, most: int) -> Trend:
     """In the finest unit that needs no more than `most` steps."""
-    condition = scope.rows(Request.session_id, Request.at)
-    dated = Request.select(Request.at).where(condition & Request.at.is_null(False)).limit(1)
-    first, last = dated.order_by(Request.at).scalar(), dated.order_by(Request.at.desc()).scalar()
-    if scope.since is not None:
-        first, last = scope.since, max(last or 0, clock.now(), scope.since)
-    elif first is None:
-        return Trend("day", [], None, None)
     span = None if scope.since is None else max(0, clock.now() - scope.since)
+    amounts = _Amounts(replace(scope, since=scope.since and scope.since - (span or 0)))
+    if scope.since is not None:
+        first, last = scope.since, max(*amounts.times[-1:], clock.now(), scope.since)
+    elif amounts.times:
+        first, last = amounts.times[0], amounts.times[-1]
+    else:
+        return Trend("day", [], None, None)
     for unit in list(UNITS)[0 if span is not None and last - first <= HOURLY_UP_TO else 1 :]:
         starts = list(islice(_starts(unit, first, last), most + 1))
         if len(starts) <= most:
             break
-    ever = replace(scope, since=None).rows(Request.session_id, Request.at)
     steps = []
     for begins, end in pairwise([*starts, last + 1]):
         start = max(begins, first)
-        before = None if span is None else _spent(ever, start - span, min(end - span, first))
+        before = None if span is None else amounts.spent(start - span, min(end - span, first))
         link = sessions_link(replace(scope, since=start), until=clock.iso(end))
         label, name = (clock.local(begins).strftime(form) for form in UNITS[unit])
-        steps.append(Step(label, name, _spent(ever, start, end), before, link))
+        steps.append(Step(label, name, amounts.spent(start, end), before, link))
     if span is None:
         return Trend(unit, steps, None, None)
     link = sessions_link(replace(scope, since=max(0, first - span)), until=clock.iso(first))
-    return Trend(unit, steps, _spent(ever, first - span, first), link)
+    return Trend(unit, steps, amounts.spent(first - span, first), link)
 
 
-def _spent(condition: Any, start: int, end: int) -> float | None:
-    query = Request.select(fn.count(), fn.sum(Request.usd))
-    requests, usd = query.where(condition & (Request.at >= start) & (Request.at < end)).scalar(as_tuple=True)
-    return None if requests and usd is None else round(usd or 0, DIGITS)
+class _Amounts:
+    """The cost of each request that has a time. One query for them all is quicker than one for each step."""
+
+    def __init__(self, scope: Scope) -> None:
+        condition = scope.rows(Request.session_id, Request.at) & Request.at.is_null(False)
+        query = Request.select(Request.at, Request.usd).where(condition).order_by(Request.at)
+        rows = evidence.execute(query).fetchall()
+        self.times, self.amounts = [row[0] for row in rows], [row[1] for row in rows]
+
+    def spent(self, start: int, end: int) -> float | None:
+        amounts = self.amounts[bisect_left(self.times, start) : bisect_left(self.times, end)]
+        return dollars(amounts) if amounts else 0
 
 
 def _starts(unit: str, first: int, last: int) -> Iterator[int]:

@@ -1,6 +1,5 @@
 """What every cost view says around its rows."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from models import formats
@@ -60,9 +59,9 @@ def gaps(spend: Spend) -> list[str]:
     return lines
 
 
-def result_of(spend: Spend, rows: Iterable[Row], limit: int | None, **fields: Any) -> Result:
-    """The limit cuts the rows, never the totals."""
-    result = Result.cut(rows, limit, extra={"totals": spend.totals, "unpriced": spend.unpriced()}, **fields)
+def result_of(spend: Spend, rows: list[Row], omitted: int = 0, **fields: Any) -> Result:
+    """The totals cover the omitted rows too."""
+    result = Result(rows, omitted, extra={"totals": spend.totals, "unpriced": spend.unpriced()}, **fields)
     if spend.cells:
         result.summary = headline(spend.totals)
         result.notes = gaps(spend)
