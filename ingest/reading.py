@@ -1,12 +1,12 @@
 """The pool's half of an ingest: the next piece of each source, as rows."""
 
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ingest.records import Batch
-from ingest.redact import mask
+from ingest.redact import mask, mask_data
 from ingest.rows import SessionRows, to_rows
 from ingest.sources import reader_for
 from ingest.sources.base import SourceError
@@ -44,5 +44,20 @@ def _read(job: Job) -> Piece:
     except Exception as error:  # a fault of ours on one source must not cost the others
         return Piece(Batch(), error=mask(f"ax could not read it ({type(error).__name__}: {error})"))
     batch.records, batch.sessions = [], []
+    if batch.cursor:
+        batch.cursor = msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(batch.cursor)))
     batch.problems = [mask(problem) for problem in batch.problems]
     return Piece(batch, sessions, seconds=time.perf_counter() - start)
+
+
+def _masked(state: Any) -> Any:
+    """A cursor is stored too, and holds titles and the calls that still wait for their result."""
+    if isinstance(state, str):
+        return mask(state)
+    if isinstance(state, list | tuple):
+        return [_masked(part) for part in state]
+    if isinstance(state, dict):
+        return {key: _masked(part) for key, part in state.items()}
+    if isinstance(state, bytes) and state:
+        return msgspec.json.encode(mask_data(msgspec.json.decode(state)))
+    return state

@@ -138,7 +138,7 @@ class Batch(Struct):
     records: list[Record] = []
     replaces: list[str] = []  # sessions given again from their start: drop what this source gave
     rewritten: bool = False  # a file of lines began again with other content: its other sessions go too
-    cursor: bytes | None = None  # handed back to the next `read`
+    cursor: bytes | None = None  # msgpack, in which any bytes are JSON; handed back to the next `read`
     more: bool = False  # call `read` again now
     bytes_read: int = 0
     bad_lines: int = 0

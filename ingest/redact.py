@@ -11,18 +11,19 @@ MASK = "[REDACTED_SECRET]"
 
 # A rule's pattern runs only on text that holds its needle, and starts with a literal, which `re`
 # finds quickly. Group 1 is masked where there is one, else the whole match.
-_EDGE = r"(?<![A-Za-z0-9].{%d})"
+# _EDGE: the letters just matched began a word, or followed an escape such as a spelled-out \n.
+_EDGE = r"(?:(?<![A-Za-z0-9].{{{0}}})|(?<=\\[nrt].{{{0}}}))".format
 _SHAPES = [
     (rule, needle, re.compile(pattern))
     for rule, needle, pattern in (
-        ("api_key", "sk-", rf"sk-{_EDGE % 3}[A-Za-z0-9_-]{{12,}}"),
+        ("api_key", "sk-", rf"sk-{_EDGE(3)}[A-Za-z0-9_-]{{12,}}"),
         ("api_key", "k_live_", r"k_live_([A-Za-z0-9]{12,})"),
         ("api_key", "AIza", r"AIza[A-Za-z0-9_-]{30,}"),
-        ("github_token", "gh", rf"gh[pousr]_{_EDGE % 4}[A-Za-z0-9]{{12,}}"),
+        ("github_token", "gh", rf"gh[pousr]_{_EDGE(4)}[A-Za-z0-9]{{12,}}"),
         ("github_token", "github_pat_", r"github_pat_[A-Za-z0-9_]{12,}"),
         ("slack_token", "xox", r"xox[a-z]-[A-Za-z0-9-]{8,}"),
         ("aws_key", "IA", r"A[KS]IA[A-Z0-9]{12,}"),
-        ("jwt", "eyJ", r"eyJ(?<![A-Za-z0-9_-]{4})[A-Za-z0-9_-]{6,}+\.[A-Za-z0-9_-]{3,}+\.[A-Za-z0-9_-]*"),
+        ("jwt", "eyJ", rf"(?a)eyJ{_EDGE(3)}[\w-]{{6,2000}}+\.[\w-]{{3,}}+\.[\w-]*"),
         (
             "private_key",
             "PRIVATE KEY",

@@ -21,7 +21,8 @@ class Group(click.Group):
         self.default = default
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if self.default and (not args or args[0].startswith("-")) and args[:1] not in (["-h"], ["--help"]):
+        unnamed = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        if self.default and unnamed and not ctx.resilient_parsing:
             args = [self.default, *args]
         return super().parse_args(ctx, args)
 

@@ -73,12 +73,19 @@ def _csv_cell(value: Any) -> Any:
 
 
 def print_table(columns: Sequence[Column], rows: Sequence[Row]) -> None:
+    columns = [_telling_apart(column, rows) if column.kind == "id" else column for column in columns]
     lines = [[column.heading for column in columns]]
     lines += [[clean(formats.cell(column.kind, row.get(column.key))) for column in columns] for row in rows]
     widths = _fitted(columns, [max(map(_width, cells)) for cells in zip(*lines, strict=True)])
     right = [column.kind in formats.NUMERIC for column in columns]
     heading, *body = (GAP.join(map(_pad, line, widths, right)).rstrip() for line in lines)
     click.echo("\n".join([click.style(heading, bold=True), *body]))
+
+
+def _telling_apart(column: Column, rows: Sequence[Row]) -> Column:
+    """Ids are shown whole where their short forms would be the same."""
+    ids = {row[column.key] for row in rows if row.get(column.key)}
+    return column if len(set(map(formats.short_id, ids))) == len(ids) else column._replace(kind="text")
 
 
 def _fitted(columns: Sequence[Column], widths: list[int]) -> list[int]:

@@ -5,7 +5,9 @@ page and reference entry all come from that declaration.
     def disk(scope: Scope, min_count: Annotated[int, Help("Fewest writes.", least=1)] = 1) -> Result:
 
 The function's parameters are the view's. `scope` stands for --since, --project and --source, and
-`settings` is supplied. The views of the command `ax WORD` live in the module or package
+`settings` is supplied. A trailing `_` is dropped from a name.
+
+The views of the command `ax WORD` live in the module or package
 `models.views.WORD`, or in `ax_tui.views.WORD` where they need more than the stores.
 """
 
@@ -149,11 +151,8 @@ class View:
         for name, parameter in self._signature.items():
             if name not in ("scope", "settings"):
                 kind, help = get_args(hints[name])
-                own.append(
-                    Param(
-                        name, kind, ... if parameter.default is parameter.empty else parameter.default, help
-                    )
-                )
+                default = ... if parameter.default is parameter.empty else parameter.default
+                own.append(Param(name.removesuffix("_"), kind, default, help))
         return [*own, *self.scope_params.values()]
 
     @cached_property
@@ -181,6 +180,7 @@ class View:
         """A `scope` gives the parts that `args` do not; parts that the view does not read are ignored."""
         given = self._named(args)
         parts = {part: given.pop(param.name, None) for part, param in self.scope_params.items()}
+        given = {f"{name}_" if f"{name}_" in self._signature else name: given[name] for name in given}
         if "scope" in self._signature:
             since = parts.get("since") if scope or parts.get("since") is not None else self.since
             asked = Scope.parse(settings, since, parts.get("project"), parts.get("source"))

@@ -1,0 +1,41 @@
+"""`ax sessions`: its views, and `forget`."""
+
+import click
+
+from ax_tui.cli.common import confirm, json_flag, opened, yes_flag
+from ax_tui.cli.from_views import Group
+from ax_tui.cli.output import print_json, say
+from models import formats
+from models.errors import AxError
+from models.lookup import find_session
+
+WAIT_SECONDS = 30
+
+command = Group("sessions", help="List, show, compare and forget sessions.", default="list")
+
+
+@command.command("forget")
+@click.argument("id")
+@yes_flag
+@json_flag
+def forget_session(id: str, yes: bool, as_json: bool) -> None:
+    """Remove a session and its subagents from ax for good. Its transcript is left alone."""
+    from ax_tui.history.runs import record
+    from ingest.forget import forget, with_subagents
+    from ingest.lock import ingest_lock
+
+    settings = opened()
+    session = find_session(id)
+    ids = with_subagents(session)
+    subagents = f" and its {formats.count(len(ids) - 1, 'subagent')}" if ids[1:] else ""
+    confirm(f"Forget {session.native_id}{subagents}? ax will never read it again.", yes)
+    with ingest_lock(settings.data_dir, WAIT_SECONDS) as had:
+        if not had:
+            raise AxError("Another ax is reading transcripts. Try again when it has finished.")
+        with record(settings, "sessions forget") as run:
+            forget(ids)
+            run.summary = f"Forgot {session.native_id}{subagents}."
+    if as_json:
+        print_json({"forgotten": session.native_id, "subagents": len(ids) - 1})
+    else:
+        say(f"Forgot {session.native_id}{subagents}.")

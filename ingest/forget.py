@@ -1,0 +1,29 @@
+"""Removes a session for good."""
+
+from ingest.facts import facts_by_file
+from ingest.writer import Writer
+from models.evidence import Forgotten, Session, SessionSource
+from models.store import among, evidence
+
+
+def with_subagents(session: Session) -> list[int]:
+    ids = [session.id]
+    while more := set(Session.select(Session.id).where(among(Session.parent_id, ids)).scalars()) - set(ids):
+        ids += more
+    return ids
+
+
+def forget(ids: list[int]) -> None:
+    """The caller holds the ingest lock. History that a fork copied stays, as the fork's."""
+    evidence.pragma("secure_delete", "on")
+    with evidence.atomic("IMMEDIATE"):
+        writer = Writer(price=lambda row: None)
+        for id in ids:
+            for file_id in facts_by_file(id):
+                writer.drop(id, file_id)
+            Forgotten.replace(id=id).execute()
+        SessionSource.delete().where(among(SessionSource.session_id, ids)).execute()
+        writer.finish()
+        # Until its segments are merged, the index still holds the words.
+        evidence.execute_sql("INSERT INTO turn_index (turn_index) VALUES ('optimize')")
+    evidence.pragma("wal_checkpoint(TRUNCATE)")

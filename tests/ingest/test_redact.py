@@ -1,0 +1,91 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ax_tui.demo.claude import ClaudeSession
+from ingest.redact import MASK, excerpt, mask, mask_data, outgoing
+
+BODY = "Zx9Qw8Er7Ty6Ui5Op4As3Df2"
+KEY = "sk-" + BODY
+PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{(BODY + chr(10)) * 90}-----END RSA PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        *(
+            (f"use {start}{BODY} now", "use # now")
+            for start in ("sk-", "ghp_", "ghs_", "github_pat_", "xoxb-")
+        ),
+        ("id AKIA" + "ABCDEFGH12345678.", "id #."),
+        (f"got eyJhbGciOiJI.eyJzdWIi.{BODY}", "got #"),
+        (f"a\n{PEM}\nb", "a\n#\nb"),
+        (f"curl -H 'Authorization: Bearer {BODY}' x", "curl -H 'Authorization: Bearer #' x"),
+        ("postgres://me:p@ss@db.example/x", "postgres://me:#@db.example/x"),
+        ("DB_PASSWORD=hunter2 make", "DB_PASSWORD=# make"),
+        ('export API_KEY="two words"', 'export API_KEY="#"'),
+        ('{"client_secret": "a\\"b", "n": 1}', '{"client_secret": "#", "n": 1}'),
+        ('{\\"token\\":\\"abc\\"}', '{\\"token\\":\\"#\\"}'),
+        ("db:\n  password: correct horse\n  port: 1", "db:\n  password: #\n  port: 1"),
+        ("İİ Token=abcdef", "İİ Token=#"),
+        (f"key:\\n{KEY}", "key:\\n#"),
+    ],
+)
+def test_secrets_are_masked_and_the_rest_is_kept(text, masked):
+    assert mask(text) == masked.replace("#", MASK)
+    assert mask(mask(text)) == mask(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "max_tokens=4096, input_tokens: 12",
+        "a task-management-system and disk-usage-report-tool",
+        "token = read_token(path)",
+        "GITHUB_TOKEN=$GITHUB_TOKEN",
+        "password: string;",
+        "if token == other:",
+        "https://example.com:8080/a@b",
+        "SyntaxError: Unexpected token '<'",
+    ],
+)
+def test_ordinary_text_is_left(text):
+    assert mask(text) == text
+
+
+@given(st.integers(0, 2500), st.integers(0, 2500), st.sampled_from([KEY, f"TOKEN={BODY}", PEM]))
+def test_a_cut_never_shows_part_of_a_secret(before, after, secret):
+    shown = excerpt(f"{('word ' * 500)[:before]} {secret} {('word ' * 500)[:after]}", 1200)
+    assert not any(BODY[start : start + 4] in shown for start in range(len(BODY) - 3))
+    assert len(shown) < 1250
+
+
+def test_a_cut_says_how_much_went():
+    assert excerpt("a " * 1000, 6) == "a a \n[… 1,994 characters cut …]\na "
+
+
+def test_data_is_masked_at_any_depth():
+    data = {"env": [{"API_KEY": "plain", "max_tokens": "100"}], "note": KEY, "tokens": 5}
+    assert mask_data(data) == {"env": [{"API_KEY": MASK, "max_tokens": "100"}], "note": MASK, "tokens": 5}
+
+
+def test_the_home_folder_goes_only_from_what_leaves():
+    counts = Counter()
+    data = {"/home/dev/a": ["-home-dev-shop", "/home/devon", KEY]}
+    assert outgoing(data, Path("/home/dev"), counts) == {"~/a": ["~-shop", "/home/devon", MASK]}
+    assert counts == {"home": 2, "api_key": 1}
+
+
+def test_secret_spread(home, ax, settings):
+    session = ClaudeSession(home, branch=KEY).title(KEY).prompt(f"use {KEY}").reply(KEY).decline("rm x", KEY)
+    session.shell(f"echo {KEY}", KEY, description=KEY).write("a.env", KEY).plan([(KEY, "pending")])
+    session.tool("mcp__x__y", {"deep": [{"password": BODY}]}, KEY, error=True).hook(KEY, error=KEY)
+    session.tool("Bash", {"command": f"echo {KEY}"}, "")
+    session._call("Bash", {"command": f"still running {KEY}"})
+    assert MASK in ax.rows("recall", "use")[0]["snippet"]
+    files = [file for file in settings.data_dir.iterdir() if file.is_file()]
+    assert not [file.name for file in files if BODY.lower().encode() in file.read_bytes().lower()]
+    assert not [path for path in (settings.data_dir, *files) if path.stat().st_mode & 0o077]

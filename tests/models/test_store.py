@@ -1,0 +1,76 @@
+import pkgutil
+import sqlite3
+from contextlib import closing
+from importlib import import_module
+
+import pytest
+
+import models
+from models.migrate import StoreError, migrate
+from models.store import EvidenceModel, LedgerModel, evidence, ledger
+
+
+def subclasses(base):
+    for model in base.__subclasses__():
+        yield from subclasses(model) if model.__subclasses__() else [model]
+
+
+@pytest.mark.parametrize(("base", "database"), [(EvidenceModel, evidence), (LedgerModel, ledger)])
+def test_the_models_match_the_migrations(settings, base, database):
+    for module in pkgutil.iter_modules(models.__path__):
+        import_module(f"models.{module.name}")
+    declared = {model._meta.table_name: set(model._meta.columns) for model in subclasses(base)}
+    made = {table: {column.name for column in database.get_columns(table)} for table in database.get_tables()}
+    assert declared == {
+        table: columns for table, columns in made.items() if "_index" not in table and table[:7] != "sqlite_"
+    }
+
+
+@pytest.fixture
+def steps(tmp_path):
+    (tmp_path / "001_a.sql").write_text("CREATE TABLE a (x); INSERT INTO a VALUES (1);")
+    return tmp_path
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute(sql).fetchall()
+
+
+def test_an_upgrade_keeps_the_rows_and_a_copy(steps, home):
+    migrate(home / "s.db", steps)
+    (steps / "002_b.sql").write_text("ALTER TABLE a ADD COLUMN y DEFAULT 2;")
+    migrate(home / "s.db", steps)
+    assert query(home / "s.db", "SELECT * FROM a") == [(1, 2)]
+    assert query(home / "s.format-1.db", "SELECT * FROM a") == [(1,)]
+
+
+def test_a_failed_upgrade_changes_nothing(steps, home):
+    migrate(home / "s.db", steps)
+    (steps / "002_b.sql").write_text("DELETE FROM a; SELECT * FROM missing;")
+    with pytest.raises(StoreError):
+        migrate(home / "s.db", steps)
+    assert query(home / "s.db", "SELECT x, user_version FROM a, pragma_user_version") == [(1, 1)]
+
+
+@pytest.mark.parametrize("name", ["evidence.db", "ledger.db"])
+@pytest.mark.parametrize("fault", ["newer ax", "damaged", "other program"])
+def test_a_store_that_is_not_ours_to_open_is_left_alone(home, ax, name, fault):
+    path = home / ".local/share/ax" / name
+    path.parent.mkdir(parents=True)
+    if fault == "damaged":
+        path.write_bytes(b"junk" * 2000)
+    else:
+        query(path, "PRAGMA user_version = 999" if fault == "newer ax" else "CREATE TABLE theirs (x)")
+    before = path.read_bytes()
+    done = ax("sessions", "list")
+    assert done.status == 1 and fault in done.err and str(path) in done.err
+    assert path.read_bytes() == before
+
+
+def test_a_decision_does_not_wait_for_an_ingest(settings):
+    with closing(sqlite3.connect(settings.data_dir / "evidence.db", isolation_level=None)) as ingest:
+        ingest.execute("BEGIN IMMEDIATE")
+        ledger.timeout = 0
+        with ledger.atomic("IMMEDIATE"):
+            assert ledger.execute_sql("SELECT count(*) FROM session").fetchall() == [(0,)]
