@@ -1,6 +1,6 @@
 """What is derived from speech, and each session's health.
 
-`signals` fills MessageSignal and ReactionEvent, `turn-analysis` the n-grams and skill mentions, and
+`signals` fills MessageSignal, ReactionEvent and Ngram, `turn-analysis` the skill mentions, and
 `session-health` the rest. Nothing stored depends on the clock.
 """
 
@@ -30,6 +30,7 @@ class MessageSignal(EvidenceModel):
     signal = TextField(null=True)  # a key of SIGNALS
     confidence = DoubleField(null=True)
     corrects = BooleanField()  # a correction or a rejection. Say `.where(CORRECTS)` to use its index
+    halts = BooleanField()  # it opens with stop or the like, and follows no recorded interruption
     reacts_to = TextField(null=True)  # Turn.uid of the reply that it accepts, revises or rejects
     excerpt = TextField()  # on one line, cut
 
@@ -139,6 +140,7 @@ class SessionHealth(EvidenceModel):
     read_ratio = DoubleField(null=True)
     write_ratio = DoubleField(null=True)
     cache_misses = IntegerField()  # requests that paid again for most of a context already sent
+    paused_misses = IntegerField()  # those that came after a pause of five minutes or more
     missed_tokens = BigIntegerField()  # what they sent again
     pressure = TextField()  # a Pressure
     edits = IntegerField()  # calls that changed code: prose and files outside the project are left out

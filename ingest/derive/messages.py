@@ -72,6 +72,7 @@ class Classifier:
         ]
         self._hints = [words.load(settings) for words in lists.HINTS]
         self._harmless, self._proof = lists.HARMLESS.load(settings), lists.PROOF.load(settings)
+        self._halts = lists.HALTS.load(settings)
         self._tools = frozenset(lists.TOOLS.load(settings).phrases)
         approvals = sorted(map(_bare, lists.APPROVAL.load(settings).phrases), key=len, reverse=True)
         self._approval = re.compile(f"(?:(?:{'|'.join(map(re.escape, filter(None, approvals)))}) )++")
@@ -79,7 +80,7 @@ class Classifier:
     def prompt(
         self, text: str, *, opening: bool = False, interrupted: bool = False, declined: bool = False
     ) -> Signal:
-        """`opening`: the agent has done nothing yet. `declined`: the text is the reason for refusing a call."""
+        """`opening`: the agent has done nothing yet. `declined`: it is the reason for refusing a call."""
         if _COMMAND.match(text):
             return REQUEST
         if len(text) < 80 and "?" not in text and self._approval.fullmatch(_bare(text.lower()) + " "):
@@ -102,6 +103,9 @@ class Classifier:
 
     def demands_proof(self, text: str) -> bool:
         return self._proof.search(sentences(text)) is not None
+
+    def halts(self, text: str) -> bool:
+        return self._halts.search(sentences(text)) is not None
 
     def _correction(self, said: str, interrupted: bool) -> Signal | None:
         while harmless := self._harmless.search(said):

@@ -1,6 +1,7 @@
 """A message reduced to the writer's own sentences, in the form that word lists are matched against."""
 
 import re
+from functools import lru_cache
 
 # What people say about the last reply comes first; a pasted log or a long brief follows it.
 OPENING = 400
@@ -20,7 +21,7 @@ _PUNCTUATION = str.maketrans("’‘´？！，", "'''?!,")
 _SPELLED = (
     "don't doesn't didn't isn't aren't wasn't haven't hasn't shouldn't wouldn't couldn't that's you're "
     "wrong instead actually revert forgot missed should still broken incorrect already working remove "
-    "unnecessary supposed because what why you"
+    "unnecessary supposed why you"
 )
 
 
@@ -34,15 +35,17 @@ def _slips(word: str) -> list[str]:
 
 _REPAIRS = {slip: word for word in _SPELLED.split() for slip in _slips(word)}
 _REPAIRS |= {word: word for word in _SPELLED.split()}
-_REPAIRS |= {"cant": "can't", "wont": "won't", "u": "you", "ur": "your", "thaw": "thaw"}
+_REPAIRS |= {"cant": "can't", "wont": "won't", "u": "you", "ur": "your"}
 
 
+@lru_cache(maxsize=256)
 def own_words(text: str) -> str:
     """Lower case, without code, quoted lines, URLs and paths."""
     lowered = text[: 8 * OPENING].lower().translate(_PUNCTUATION)
     return _PATH.sub("…", _PASTED.sub("…", lowered))[:OPENING]
 
 
+@lru_cache(maxsize=256)
 def sentences(text: str) -> str:
     """One to a line, each between `^` and `$`, with slips repaired. The first has `^^`."""
     repaired = _WORD.sub(lambda word: _REPAIRS.get(word[0], word[0]), own_words(text))

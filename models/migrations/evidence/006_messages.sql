@@ -1,7 +1,7 @@
 CREATE TABLE message_signal (
     session_id INTEGER NOT NULL, uid TEXT NOT NULL, seq INTEGER NOT NULL, at INTEGER, origin TEXT NOT NULL,
     act TEXT NOT NULL, polarity TEXT, signal TEXT, confidence REAL, corrects INTEGER NOT NULL,
-    reacts_to TEXT, excerpt TEXT NOT NULL,
+    halts INTEGER NOT NULL, reacts_to TEXT, excerpt TEXT NOT NULL,
     PRIMARY KEY (session_id, uid)
 ) WITHOUT ROWID;
 CREATE INDEX message_signal_corrects ON message_signal (at) WHERE corrects;
@@ -33,10 +33,10 @@ CREATE TABLE session_health (
     session_id INTEGER PRIMARY KEY, epoch TEXT, calls INTEGER NOT NULL, failures INTEGER NOT NULL,
     corrections INTEGER NOT NULL, interruptions INTEGER NOT NULL, dispatches INTEGER NOT NULL,
     plan_snapshots INTEGER NOT NULL, prompt_tokens INTEGER, tokens INTEGER, largest_prompt INTEGER,
-    read_ratio REAL, write_ratio REAL, cache_misses INTEGER NOT NULL, missed_tokens INTEGER NOT NULL,
-    pressure TEXT NOT NULL, edits INTEGER NOT NULL, verifications INTEGER NOT NULL,
-    unverified_edits INTEGER NOT NULL, last_edit_seq INTEGER, last_edit_at INTEGER,
-    last_verification_at INTEGER
+    read_ratio REAL, write_ratio REAL, cache_misses INTEGER NOT NULL, paused_misses INTEGER NOT NULL,
+    missed_tokens INTEGER NOT NULL, pressure TEXT NOT NULL, edits INTEGER NOT NULL,
+    verifications INTEGER NOT NULL, unverified_edits INTEGER NOT NULL, last_edit_seq INTEGER,
+    last_edit_at INTEGER, last_verification_at INTEGER
 );
 
 CREATE TABLE epoch_sign (
