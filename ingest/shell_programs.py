@@ -24,7 +24,7 @@ RUNNERS = {
     "yarn": ("exec", "dlx"),
     "bun": ("x",),
     "mise": ("exec", "x"),
-    "rtk": ("proxy", "err"),
+    "rtk": ("proxy", "err", "test"),
 }
 SHELLS = _set("sh bash zsh dash ksh fish pwsh powershell cmd")
 KEYWORDS = _set("if then elif else fi while until do done esac ! { }")
@@ -87,7 +87,7 @@ CHECKERS = _set(
     "pytest py.test unittest tox nox ruff mypy pyright basedpyright ty pylint flake8 py_compile compileall "
     "tsc tsgo vue-tsc svelte-check eslint oxlint stylelint jest vitest mocha ava karma rspec rubocop phpunit "
     "phpstan golangci-lint staticcheck shellcheck hadolint actionlint yamllint markdownlint "
-    "markdownlint-cli2 vale swiftlint ktlint ctest bats pre-commit xcodebuild msbuild ninja rustc javac "
+    "markdownlint-cli2 vale swiftlint ktlint ctest bats textlint pre-commit xcodebuild msbuild ninja rustc javac "
     "gcc g++ clang clang++ invoke-pester lint-imports"
 )
 # These check only when a subcommand or flag says so.

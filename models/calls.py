@@ -6,7 +6,7 @@ the clock: `call_status` and `task_status` add that when a view asks.
 
 from typing import Any, Literal
 
-from peewee import SQL, BigIntegerField, BooleanField, Case, CompositeKey, IntegerField, TextField
+from peewee import SQL, AutoField, BigIntegerField, BooleanField, Case, CompositeKey, IntegerField, TextField
 
 from models import clock
 from models.evidence import Session
@@ -22,9 +22,10 @@ TaskStatus = Literal["failed", "partial", "abandoned", "no_action", "achieved", 
 
 
 class CallFact(EvidenceModel):
-    """A call. A script that made child calls has no row: they stand in its place."""
+    """A call. A script's child calls stand in its place, unless the script itself broke."""
 
-    call_id = IntegerField(primary_key=True)  # Call.id: join on it for the command line, input or output
+    id = AutoField()
+    call_id = IntegerField()  # Call.id: join on it for the command line, input or output
     uid = TextField()  # the action_id. Not indexed here: look it up in Call
     session_id = BigIntegerField()
     seq = BigIntegerField()
@@ -38,8 +39,9 @@ class CallFact(EvidenceModel):
     refused_by = TextField(null=True)  # rule, user, or unattributed (an error that reads as a refusal)
     outcome = TextField(null=True)  # an Outcome; None without a result, or when cancelled
     exit_code = IntegerField(null=True)
-    signature = TextField()  # the kind of work: `exec:git push:origin`, `fs:write:src/app.py`
+    signature = TextField()  # the kind of work: `exec:pytest:tests`, `fs:write:src/app.py`
     command = TextField(null=True)  # normalised: `git push`. None unless it ran a command line
+    intent = TextField(null=True)  # the model's own description of the call
     verifies = BooleanField()  # it runs tests, a type check, a linter or a build
     cause = TextField(null=True)  # of a failure: `error_line` without what varies, for grouping
     error_line = TextField(null=True)  # of a failure: the line of output that names the error
@@ -57,6 +59,7 @@ class CallFact(EvidenceModel):
     repeat_gap = BigIntegerField(null=True)
     fix_uid = TextField(null=True)  # of a recovered failure: the first later call of its kind that worked
     fix_needed = TextField(null=True)  # what that took: `retry`, a new `instruction` or another `session`
+    fix_session_id = BigIntegerField(null=True)  # that other session
 
 
 # Spelled without a bound value, as SQLite needs to choose the partial index.
@@ -64,17 +67,20 @@ FAILED = SQL("failed")
 
 
 class FileWrite(EvidenceModel):
-    """A file that a successful call changed."""
+    """A file that a successful call changed, by a tool or in a command line."""
 
-    use_id = IntegerField(primary_key=True)  # FileUse.id; negative for a write read from a command line
+    id = AutoField()
     call_id = IntegerField()
     session_id = BigIntegerField()
+    position = IntegerField()  # of the call
     at = BigIntegerField(null=True)
     tool = TextField()
     path = TextField()  # absolute where a cwd was recorded
+    deleted = BooleanField()
     size = BigIntegerField(null=True)  # of the whole file afterwards, where known
     hash = TextField(null=True)
     unchanged = BooleanField()  # the write before it, in any session, left the same content
+    after_session_id = BigIntegerField(null=True)  # where that write was, if in another session
 
 
 class Task(EvidenceModel):

@@ -1,0 +1,97 @@
+"""Finds the line of a call's output that names its error, and the cause that such lines share."""
+
+import re
+
+LINE = 300
+CAUSE = 90
+
+# What a harness adds around a program's output.
+_FRAME = re.compile(
+    r"\x1b\[[0-9;?]*[A-Za-z]|</?tool_use_error>|\r"
+    r"|^(?:Exit code:? -?\d+|Command exited with code -?\d+|\(no output\)|\[… .* cut …\]|Script failed"
+    r"|Script error:|Wall time.*|Output:|exit status \d+|Node\.js v[\d.]+)$",
+    re.MULTILINE,
+)
+# Source code, test names and search results may hold any words.
+_QUOTATION = re.compile(
+    r"\s*>?\s*\d+\s*[|│\t→]|\s*(?:✓|✔|\(pass\)|ok\s|PASS\b|--- PASS|=== RUN|[$>+] )|\d+[:-]\D"
+)
+
+# One finding of a test runner, compiler or linter.
+_FINDING = re.compile(
+    r"^[ \t]*+(?:--- FAIL: |FAIL(?:ED)?\b[ :\t]+\S|\(fail\) |not ok \d|[✗✘×●] \S|E {3}\w|error\[[\w-]+\]"
+    r"|\d+:\d+ +error |[A-Z]{1,4}\d{3,4} [\[A-Z`]"
+    r"|\S{1,200}?(?:\(\d+,\d+\): error|:\d+(?::\d+)?(?::| -)? (?:fatal )?error\b|\.(?:go|py):\d+:\d+: (?!warning|note)))",
+    re.MULTILINE,
+)
+# Its closing count or verdict.
+_VERDICT = re.compile(
+    r"^[ \t]*+(?:FAIL$|[1-9]\d* (?:fail(?:ing|ed)?|issues?:|errors?\b)|[#ℹ] fail [1-9]"
+    r"|(?:Found|Summary:) [1-9]\d* (?:error|diagnostic)|✖ \d+ (?:problems? \([1-9]|error)|test result: FAILED"
+    r"|(?:=+|Tests?:?|Test (?:Files|Suites):?|\d+ \w+,) .{0,60}?\b[1-9]\d* (?:failed|failures?|errors?)\b)",
+    re.MULTILINE,
+)
+# A shell, runtime or package manager saying that something went wrong.
+_COMPLAINT = re.compile(
+    r"(?:fatal|error|Error|ERROR|panic): |npm (?:error|ERR!) |make(?:\[\d+\])?: \*\*\* |\s*ELIFECYCLE "
+    r"|(?:/\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):\S* \S|[\w.]*(?:Error|Exception)(?: \[\w+\])?: "
+)
+_SPEAKER = re.compile(r"(?:\S*[/\\])?([\w.-]+?)(?:\.exe)? ?: (?!warning|note)")
+_NAMES_ERROR = re.compile(
+    r"❌|_NOT_FOUND|\b(?:error|fatal|failed|failure|cannot|can't|unable|invalid|not found|timed out)\b", re.I
+)
+_EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b")
+
+_VARYING = re.compile(
+    r"(?P<url>\b[a-z][a-z0-9+]{1,10}://[^\s'\"`)]+)"
+    r"|(?P<path>(?<![^\s'\"`(\[=])(?:[a-z]:)?[\w.@~*-]*[/\\][^\s'\"`:,()]+"
+    r"|(?<![\w.-])[\w.-]+\.(?:[jt]sx?|py|go|rs|md|json|ya?ml|toml|txt|html|css|rb|java|sh)\b)"
+    r"|(?P<id>\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,}\b)"
+    r"|(?P<n>(?<![a-z0-9])\d+(?:\.\d+)*)"
+)
+
+
+def unframed(output: str | None) -> str:
+    return _FRAME.sub("", output or "").strip()
+
+
+def own_lines(text: str) -> list[str]:
+    """The lines that a program wrote in its own voice."""
+    return [line[: 2 * LINE] for line in text.split("\n") if line.strip() and not _QUOTATION.match(line)]
+
+
+def line_at(text: str, place: int) -> str:
+    end = text.find("\n", place)
+    return text[text.rfind("\n", 0, place) + 1 : end if end >= 0 else None]
+
+
+def report_line(text: str) -> str | None:
+    """Where the output reports failed tests or diagnostics: the first finding, else the count."""
+    found = _FINDING.search(text) or _VERDICT.search(text)
+    return line_at(text, found.start()) if found else None
+
+
+def is_complaint(line: str, programs: set[str]) -> bool:
+    """Whether the shell, or one of these programs, says here that it failed."""
+    if _COMPLAINT.match(line):
+        return True
+    speaker = _SPEAKER.match(line)
+    return speaker is not None and speaker[1].lower() in programs
+
+
+def likeliest_line(lines: list[str], programs: set[str]) -> str | None:
+    if any(line.startswith("Traceback (most recent") for line in lines):
+        for line in reversed(lines):
+            if _EXCEPTION.match(line):
+                return line
+    complaints = (line for line in lines if is_complaint(line, programs))
+    return next(complaints, None) or next(filter(_NAMES_ERROR.search, lines), None)
+
+
+def shown(line: str) -> str:
+    line = " ".join(line.split())
+    return line if len(line) <= LINE else line[: LINE - 1] + "…"
+
+
+def cause(line: str) -> str:
+    return _VARYING.sub(lambda found: f"<{found.lastgroup}>", line.lower())[:CAUSE].rstrip()

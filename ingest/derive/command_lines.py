@@ -1,0 +1,132 @@
+"""What a command line does, as far as its text tells."""
+
+from functools import lru_cache
+from hashlib import blake2b
+
+from ingest import shell
+from ingest.derive.remotes import remote_of
+from ingest.shell import Segment
+from ingest.shell_programs import INCIDENTAL, SCRIPT_RUNNERS, SHELLS
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(word.strip() for word in words.replace("\n", ",").split(","))
+
+
+SEARCHERS = _set("rg, grep, egrep, fgrep, ag, ack, find, fd, git grep, which, command, pgrep, lsof, findstr")
+READERS = SEARCHERS | _set(
+    """cat, head, tail, sed, awk, nl, less, bat, ls, tree, wc, stat, file, du, sort, uniq, cut, tr, jq, yq, diff
+    cmp, xxd, od, hexdump, column, basename, dirname, realpath, readlink, date, read, get-content
+    get-childitem, select-string, select-object, test-path, git status, git diff, git log, git show, git blame
+    git ls-files, git ls-tree, git rev-parse, git rev-list, git merge-base, git describe"""
+)
+# Their output is other programs' words.
+LOG_READERS = _set("gh run, gh api, docker logs, kubectl logs, journalctl")
+PROBES = _set("test, [, [[, diff, cmp, git check-ignore, git merge-base, git show-ref")
+CHANGERS = _set(
+    """rm, rmdir, mv, cp, mkdir, touch, ln, chmod, chown, patch, unzip, gofmt, cargo fmt, go fmt, git checkout
+    git switch, git restore, git reset, git stash, git apply, git merge, git rebase, git pull, git cherry-pick
+    git revert, git clean, git mv, git rm, remove-item, set-content, copy-item, move-item, new-item"""
+)
+INTERPRETERS = SHELLS | _set("python, node, bun, deno, tsx, ruby, perl, php, osascript")
+_FIXING = _set("--fix, --write, --in-place, format, fmt, lint:fix, fix")
+_WRITING = (">", ">>", ">|", "&>", "&>>", "1>", "1>>")
+
+
+class CommandLine:
+    def __init__(self, segments: list[Segment]) -> None:
+        self.main = main = shell.main_segment(segments)
+        self.name = main.name if main else ""
+        self.programs = {segment.program for segment in segments}
+        self.verifies = False
+        self.check_masked = False  # a later command's exit code replaces a check's
+        self.triggers_checks = False  # it may run checks without being one, as a commit does
+        self.piped = False
+        self.tolerant = False  # it expects to fail: `||`, `2>/dev/null`
+        self.reads = main is not None  # it does nothing but read
+        self.shows = main is not None  # its output is the content of files or logs
+        self.changes = False  # it changes files, perhaps more than `writes` names
+        self.remote = None
+        self.writes: list[tuple[str | None, str, bool]] = []  # folder, path, deleted
+        # The commands whose exit code may be the line's: search, probe, other.
+        self.deciding: set[str] = set()
+        for segment in segments:
+            name = self.name if segment is main else segment.name
+            self._read(segment, name)
+            if segment.substituted:
+                continue
+            if segment.then == "|":
+                self.check_masked |= self.verifies and segment.verifies
+            elif segment.then in (";", "||") and segment is not segments[-1]:
+                self.check_masked = self.verifies
+                self.deciding.clear()
+            elif _probes(segment, name):
+                self.deciding.add("probe")
+            elif name in SEARCHERS:
+                self.deciding.add("search")
+            elif name not in READERS and name not in INCIDENTAL:
+                self.deciding.add("other")
+
+    def _read(self, segment: Segment, name: str) -> None:
+        self.piped |= segment.then == "|"
+        self.tolerant |= segment.then == "||" or ("2>", "/dev/null") in segment.redirects
+        if written := _written(segment):
+            self.writes += [(segment.cwd, path, segment.program == "rm") for path in written]
+            self.reads = False
+        if name in READERS or name in INCIDENTAL or not name:
+            return
+        self.reads = False
+        self.shows &= name in LOG_READERS
+        self.verifies = self.verifies or segment.verifies
+        self.triggers_checks |= name in ("git commit", "git push", "go run", "cargo run", "act")
+        self.triggers_checks |= segment.program in SCRIPT_RUNNERS
+        self.changes |= name in CHANGERS or not _FIXING.isdisjoint(segment.words)
+        self.remote = self.remote or remote_of(segment, name)
+
+    @property
+    def subject(self) -> str:
+        """The main command's first operand, or a digest of its inline script."""
+        if self.main is None:
+            return ""
+        main = self.main
+        if main.program in INTERPRETERS and (script := _inline_script(main)):
+            return "#" + blake2b(script.encode(), digest_size=3).hexdigest()
+        operands = main.operands[self.name.count(" ") :]
+        return "".join(operands[-1:] if main.program in ("sed", "awk") else operands[:1])
+
+
+@lru_cache(maxsize=512)
+def read_line(command: str) -> CommandLine:
+    return CommandLine(shell.segments(command))
+
+
+def _probes(segment: Segment, name: str) -> bool:
+    """Whether its exit code is the answer to a question."""
+    if name == "git diff":
+        return "--quiet" in segment.words or "--exit-code" in segment.words
+    return name in PROBES or "--exit-code" in segment.words or "preflight" in name
+
+
+def _inline_script(segment: Segment) -> str | None:
+    words = segment.words
+    for at, word in enumerate(words[1:5], 1):
+        if word in ("-c", "-e", "--eval", "-p"):
+            return "".join(words[at + 1 : at + 2])
+    return segment.heredoc
+
+
+def _written(segment: Segment) -> list[str]:
+    paths = [target for operator, target in segment.redirects if operator in _WRITING]
+    program = segment.program
+    if program in ("rm", "tee", "touch"):
+        paths += segment.operands
+    elif program in ("cp", "mv"):
+        paths += segment.operands[1:][-1:]
+    elif program == "sed" and any(flag.startswith(("-i", "--in-place")) for flag in segment.flags):
+        paths += segment.operands[1:][-1:]
+    # What a variable or a pattern stood for is not known.
+    return [
+        path
+        for path in paths
+        if path and not path.startswith("/dev/") and path.lower() != "nul" and set("$*`\n").isdisjoint(path)
+    ]
