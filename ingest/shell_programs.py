@@ -87,8 +87,8 @@ CHECKERS = _set(
     "pytest py.test unittest tox nox ruff mypy pyright basedpyright ty pylint flake8 py_compile compileall "
     "tsc tsgo vue-tsc svelte-check eslint oxlint stylelint jest vitest mocha ava karma rspec rubocop phpunit "
     "phpstan golangci-lint staticcheck shellcheck hadolint actionlint yamllint markdownlint "
-    "markdownlint-cli2 vale swiftlint ktlint ctest bats textlint pre-commit xcodebuild msbuild ninja rustc javac "
-    "gcc g++ clang clang++ invoke-pester lint-imports"
+    "markdownlint-cli2 vale swiftlint ktlint ctest bats textlint pre-commit xcodebuild msbuild ninja "
+    "rustc javac gcc g++ clang clang++ invoke-pester lint-imports"
 )
 # These check only when a subcommand or flag says so.
 SOMETIMES_CHECKERS = _set(

@@ -20,7 +20,8 @@ RECOVERY_WINDOW = 72 * clock.HOUR
 
 _NEIGHBOUR = """
     FROM file_write AS other WHERE other.path = file_write.path AND other.at {0}= file_write.at
-    AND (other.at, other.session_id, other.position) {0} (file_write.at, file_write.session_id, file_write.position)
+    AND (other.at, other.session_id, other.position)
+        {0} (file_write.at, file_write.session_id, file_write.position)
     ORDER BY other.at {1}, other.session_id {1}, other.position {1} LIMIT 1
 """
 _MARK_UNCHANGED = f"""
@@ -32,7 +33,8 @@ _MARK_UNCHANGED = f"""
     WHERE hash IS NOT NULL AND id IN (
         SELECT id FROM file_write WHERE session_id IN moved
         UNION SELECT id FROM file_write WHERE after_session_id IN moved
-        UNION SELECT (SELECT other.id {_NEIGHBOUR.format(">", "ASC")}) FROM file_write WHERE session_id IN moved
+        UNION SELECT (SELECT other.id {_NEIGHBOUR.format(">", "ASC")})
+            FROM file_write WHERE session_id IN moved
     )
 """
 

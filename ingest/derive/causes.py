@@ -21,7 +21,8 @@ _QUOTATION = re.compile(
 _FINDING = re.compile(
     r"^[ \t]*+(?:--- FAIL: |FAIL(?:ED)?\b[ :\t]+\S|\(fail\) |not ok \d|[✗✘×●] \S|E {3}\w|error\[[\w-]+\]"
     r"|\d+:\d+ +error |[A-Z]{1,4}\d{3,4} [\[A-Z`]"
-    r"|\S{1,200}?(?:\(\d+,\d+\): error|:\d+(?::\d+)?(?::| -)? (?:fatal )?error\b|\.(?:go|py):\d+:\d+: (?!warning|note)))",
+    r"|\S{1,200}?(?:\(\d+,\d+\): error|:\d+(?::\d+)?(?::| -)? (?:fatal )?error\b"
+    r"|\.(?:go|py):\d+:\d+: (?!warning|note)))",
     re.MULTILINE,
 )
 # Its closing count or verdict.

@@ -4,7 +4,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from ingest import shell
-from ingest.derive.remotes import remote_of
+from ingest.derive.remotes import Remote, remote_of
 from ingest.shell import Segment
 from ingest.shell_programs import INCIDENTAL, SCRIPT_RUNNERS, SHELLS
 
@@ -15,8 +15,8 @@ def _set(words: str) -> frozenset[str]:
 
 SEARCHERS = _set("rg, grep, egrep, fgrep, ag, ack, find, fd, git grep, which, command, pgrep, lsof, findstr")
 READERS = SEARCHERS | _set(
-    """cat, head, tail, sed, awk, nl, less, bat, ls, tree, wc, stat, file, du, sort, uniq, cut, tr, jq, yq, diff
-    cmp, xxd, od, hexdump, column, basename, dirname, realpath, readlink, date, read, get-content
+    """cat, head, tail, sed, awk, nl, less, bat, ls, tree, wc, stat, file, du, sort, uniq, cut, tr, jq, yq
+    diff, cmp, xxd, od, hexdump, column, basename, dirname, realpath, readlink, date, read, get-content
     get-childitem, select-string, select-object, test-path, git status, git diff, git log, git show, git blame
     git ls-files, git ls-tree, git rev-parse, git rev-list, git merge-base, git describe"""
 )
@@ -46,7 +46,7 @@ class CommandLine:
         self.reads = main is not None  # it does nothing but read
         self.shows = main is not None  # its output is the content of files or logs
         self.changes = False  # it changes files, perhaps more than `writes` names
-        self.remote = None
+        self.remote: Remote | None = None
         self.writes: list[tuple[str | None, str, bool]] = []  # folder, path, deleted
         # The commands whose exit code may be the line's: search, probe, other.
         self.deciding: set[str] = set()
@@ -115,14 +115,16 @@ def _inline_script(segment: Segment) -> str | None:
     return segment.heredoc
 
 
+def _in_place(flag: str) -> bool:
+    return flag.startswith(("-i", "--in-place"))
+
+
 def _written(segment: Segment) -> list[str]:
     paths = [target for operator, target in segment.redirects if operator in _WRITING]
     program = segment.program
     if program in ("rm", "tee", "touch"):
         paths += segment.operands
-    elif program in ("cp", "mv"):
-        paths += segment.operands[1:][-1:]
-    elif program == "sed" and any(flag.startswith(("-i", "--in-place")) for flag in segment.flags):
+    elif program in ("cp", "mv") or (program == "sed" and any(map(_in_place, segment.flags))):
         paths += segment.operands[1:][-1:]
     # What a variable or a pattern stood for is not known.
     return [

@@ -43,26 +43,29 @@ EXPECTED_FEEDBACK = WordList(
     "expected_feedback",
     _phrases("""tests failed, test failed, assertion failed, assertionerror, compilation failed, build failed
     failed to compile, could not compile, would reformat, would be reformatted, code style issues found
-    format issues found, formatting issues found, some errors were emitted, - hook id:, pre-commit script failed
-    does not meet*threshold, required test coverage*not reached"""),
+    format issues found, formatting issues found, some errors were emitted, - hook id:
+    pre-commit script failed, does not meet*threshold, required test coverage*not reached"""),
 )
 
 WORKFLOW_ERROR = WordList(
     "workflow_error",
     _phrases("""no such file, enoent, file not found, file or directory not found, directory not found
-    does not exist, cannot find path, cannot find the path, cannot find the file, could not find, can't open file
+    does not exist, cannot find path, cannot find the path, cannot find the file, could not find
+    can't open file
     cannot access, cannot stat, is a directory, not a directory, eisdir, enotdir, already exists, file exists
     not a git repository, did not match any, unknown revision, bad revision, ambiguous argument
     not a valid object name, invalid object name, couldn't find remote ref, nothing to commit
     no changes added to commit, nothing added to commit, has no upstream branch, no tracking information
-    would be overwritten, paths are ignored, non-fast-forward, updates were rejected, you have unstaged changes
+    would be overwritten, paths are ignored, non-fast-forward, updates were rejected
+    you have unstaged changes
     unknown option, unknown flag, unknown shorthand flag, unknown switch, unknown command, unknown argument
     unknown json field, unknown skill, unknown tool, no such tool, no such option, no such command
     unrecognized option, unrecognized argument, unrecognized arguments, unrecognized subcommand
     unrecognized flag, illegal option, bad option, invalid option, invalid argument, invalid arguments
     invalid value, invalid choice, invalid input, invalid params, invalid parameters, unexpected argument
     flag provided but not defined, requires an argument, missing required, required arguments, usage:
-    parameter cannot be found, inputvalidationerror, input validation error, failed to parse function arguments
+    parameter cannot be found, inputvalidationerror, input validation error
+    failed to parse function arguments
     missing script, script not found, no rule to make target, no test files found, no tests found
     no tests ran, cannot find main module, does not contain main module, go.mod file not found
     no matches found:, regex parse error, syntax error near, unexpected eof while, parse error near

@@ -18,8 +18,8 @@ from models.store import among, evidence
 
 # Most of the table is the output of successful reads, which says nothing here.
 _CALLS = """
-    SELECT id, uid, seq, at, tool, action, status, refused_by, exit_code, duration_ms, reply_bytes, parent_uid,
-        input_hash, cwd, target, description, command,
+    SELECT id, uid, seq, at, tool, action, status, refused_by, exit_code, duration_ms, reply_bytes,
+        parent_uid, input_hash, cwd, target, description, command,
         CASE WHEN status != 'ok' OR command IS NOT NULL THEN output END
     FROM call WHERE session_id = ?
 """
@@ -61,7 +61,7 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
     judge, moments, writes = Judge(settings), moments_of(sessions), _recorded_writes(sessions)
     made: dict[Any, list[Any]] = {CallFact: [], FileWrite: []}
     places = Session.select(Session.id, Session.project_root, Session.cwd).where(among(Session.id, sessions))
-    for id, root, cwd in list(places.tuples()):
+    for id, root, cwd in list(evidence.execute(places)):
         walk = _Walk(id, cwd, roots_of(root, cwd), moments.get(id, []))
         for call in _calls(id):
             line = read_line(call.command or "")
@@ -125,10 +125,10 @@ class _Walk:
         for write in {write[0]: write for write in written}.values():
             self.writes.append((call.id, self.session, position, call.at, call.tool, *write, False, None))
         fact = [
-            call.id, call.uid, self.session, call.seq, position, call.at, call.tool, call.action, verdict.status,
-            failed, verdict.hidden, verdict.refused_by, verdict.outcome, call.exit_code, work.signature,
-            line.name or None, call.description, line.verifies, verdict.cause, verdict.error_line, *work[1:],
-            call.duration_ms, call.reply_bytes, call.input_hash, goal, task,
+            call.id, call.uid, self.session, call.seq, position, call.at, call.tool, call.action,
+            verdict.status, failed, verdict.hidden, verdict.refused_by, verdict.outcome, call.exit_code,
+            work.signature, line.name or None, call.description, line.verifies, verdict.cause,
+            verdict.error_line, *work[1:], call.duration_ms, call.reply_bytes, call.input_hash, goal, task,
             self._repeat_gap(call, line, work, verdict, written), None, None, None,
         ]  # fmt: skip
         self.facts.append(fact)

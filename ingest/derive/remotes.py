@@ -12,10 +12,10 @@ _CHANNELS = {
         "ssh": "ssh, scp, sftp",
         "git": "git push, git pull, git fetch, git clone, git ls-remote",
         "db": "psql, mysql, mongosh, redis-cli, pg_dump, mysqldump, clickhouse-client",
-        "package": "npm install, npm i, npm ci, npm publish, npm view, pnpm install, pnpm i, pnpm add, yarn add, "
-        "yarn install, bun install, bun add, pip install, uv add, uv sync, uv lock, poetry add, poetry install, "
-        "cargo add, cargo install, cargo publish, go get, go install, brew install, apt install, "
-        "apt-get install, bundle install, docker pull, docker push",
+        "package": "npm install, npm i, npm ci, npm publish, npm view, pnpm install, pnpm i, pnpm add, "
+        "yarn add, yarn install, bun install, bun add, pip install, uv add, uv sync, uv lock, poetry add, "
+        "poetry install, cargo add, cargo install, cargo publish, go get, go install, brew install, "
+        "apt install, apt-get install, bundle install, docker pull, docker push",
         "cloud": "aws, gcloud, gsutil, az, kubectl, helm, terraform, wrangler, vercel, flyctl, heroku",
         "raw": "nc, ncat, telnet, ping, dig, nslookup",
     }.items()

@@ -110,6 +110,7 @@ def _task(
     if note and len(note) > NOTE:
         note = note[: NOTE - 1] + "…"
     return (
-        uid, session, start.seq, start.at, label, source, declared, start.goal_id, calls[0].uid if calls else None,
-        len(calls), tally.ok, tally.failures, tally.fixed, duration, tally.outcome, overstated, note,
+        uid, session, start.seq, start.at, label, source, declared, start.goal_id,
+        calls[0].uid if calls else None, len(calls), tally.ok, tally.failures, tally.fixed, duration,
+        tally.outcome, overstated, note,
     )  # fmt: skip

@@ -7,7 +7,7 @@ from peewee import Expression, Field, fn
 
 from models.calls import CallFact, CallKind, CallStatus, call_status
 from models.evidence import Call, Session
-from models.store import among
+from models.store import among, evidence
 from models.views.registry import Help
 from models.views.scope import EVERYTHING, Scope
 
@@ -29,7 +29,7 @@ Environment = Annotated[
 
 
 def matching(field: Field, pattern: str | None) -> Any:
-    """The value itself, else a glob. A row's own value may hold `*` or `[`, and must lead to that row alone."""
+    """The value itself, else a glob. A row's own value may hold `*`, and must lead to that row alone."""
     if pattern is None:
         return EVERYTHING
     if set("*?[").isdisjoint(pattern) or field.model.select().where(field == pattern).exists():
@@ -77,7 +77,7 @@ def details(call_ids: Iterable[int], limit: int) -> dict[int, str]:
     query = Call.select(
         Call.id, fn.coalesce(Call.command, Call.target, Call.description, Call.input.cast("TEXT"))
     )
-    return {id: cut(text, limit) for id, text in query.where(among(Call.id, call_ids)).tuples()}
+    return {id: cut(text, limit) for id, text in evidence.execute(query.where(among(Call.id, call_ids)))}
 
 
 def cut(text: str, limit: int) -> str:

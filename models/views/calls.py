@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from models.calls import FAILED, CallFact, FileWrite, Outcome, call_status
 from models.evidence import FileUse, Session
-from models.store import among
+from models.store import among, evidence
 from models.views import call_parts as parts
 from models.views.registry import Column, Help, Link, Result, Row, view
 from models.views.scope import Scope
@@ -49,7 +49,7 @@ def thin_calls() -> Any:
 def described(rows: list[Row]) -> list[Row]:
     details = parts.details((row["call_id"] for row in rows), DETAIL)
     sessions = Session.select(Session.id, Session.native_id)
-    names = dict(sessions.where(among(Session.id, {row["session_id"] for row in rows})).tuples())
+    names = dict(evidence.execute(sessions.where(among(Session.id, {row["session_id"] for row in rows}))))
     for row in rows:
         row["detail"] = details.get(row.pop("call_id"))
         row["error"] = row["error"] and parts.cut_middle(row["error"], ERROR)

@@ -125,7 +125,7 @@ def _recovery(fact: Row, rows: list[Row]) -> tuple[list[Row], Row | None]:
 
 def _summary(extra: dict[str, Any], at: int | None) -> list[str]:
     call, task, instruction = extra["call"], extra["task"], extra["instruction"]
-    ended = [
+    ended: list[Any] = [
         call["status"],
         call["outcome"] != "success" and call["outcome"],
         call["exit_code"] and f"exit code {call['exit_code']}",

@@ -34,7 +34,7 @@ def _opens(row: Row) -> Link:
     "report disk",
     "Which files get written again and again, and how many writes left a file as it was.",
     [Column("path"), *COLUMNS],
-    empty="No write matches. Edits and shell commands that write a file fill this: drop a filter or widen --since.",
+    empty="No write matches. Edits and commands that write fill this. Drop a filter or widen --since.",
     theme="Calls",
     opens=_opens,
 )

@@ -26,7 +26,8 @@ COLUMNS = [
     *(
         Column(key, "int", shown=False)
         for key in (
-            "refused_by_rule", "declined_by_user", "refused_unattributed", "needed_instruction", "needed_session",
+            "refused_by_rule", "declined_by_user", "refused_unattributed", "needed_instruction",
+            "needed_session",
         )
     ),
     Column("first_at", "time", "First", shown=False),
@@ -74,8 +75,8 @@ def failures(
             fact.signature.contains(search) | fact.cause.contains(search) | fact.error_line.contains(search)
         )
     query = fact.select(
-        key, fact.at, fact.uid, fact.call_id, fact.error_line, fact.refused_by, fact.fix_needed, Session.root_id,
-        Session.project,
+        key, fact.at, fact.uid, fact.call_id, fact.error_line, fact.refused_by, fact.fix_needed,
+        Session.root_id, Session.project,
     ).join(Session, on=Session.id == fact.session_id)  # fmt: skip
     groups = defaultdict(list)
     for failure in map(
@@ -89,7 +90,7 @@ def failures(
     if scope.since is not None:
         earlier = replace(scope, since=2 * scope.since - clock.now()).rows(fact.session_id, fact.at)
         counts = fact.select(key, fn.count()).where(wanted & earlier & (fact.at < scope.since)).group_by(key)
-        before = dict(counts.tuples())
+        before = dict(evidence.execute(counts))
     rows = [_row(group_by, group, before) for group in often[:limit]]
     examples = parts.details((row["example"] for row in rows), parts.EXAMPLE)
     for row in rows:

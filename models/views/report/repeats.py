@@ -7,7 +7,7 @@ from peewee import SQL, fn
 from models import clock
 from models.calls import CallFact
 from models.evidence import Session
-from models.store import among
+from models.store import among, evidence
 from models.views import call_parts as parts
 from models.views.registry import Column, Help, Link, Result, view
 from models.views.scope import Scope
@@ -72,9 +72,9 @@ def repeats(
     ids, signatures = ({row[key] for row in result.rows} for key in ("session_id", "signature"))
     totals = fact.select(fact.session_id, fact.signature, fn.count(), fn.count(fact.input_hash.distinct()))
     totals = totals.where(wanted & among(fact.session_id, ids) & among(fact.signature, signatures))
-    counts = {row[:2]: row[2:] for row in totals.group_by(fact.session_id, fact.signature).tuples()}
+    counts = {row[:2]: row[2:] for row in evidence.execute(totals.group_by(fact.session_id, fact.signature))}
     sessions = Session.select(Session.id, Session.native_id, Session.project).where(among(Session.id, ids))
-    names = {row[0]: row[1:] for row in sessions.tuples()}
+    names = {row[0]: row[1:] for row in evidence.execute(sessions)}
     examples = parts.details((row["call_id"] for row in result.rows), parts.EXAMPLE)
     for row in result.rows:
         id = row.pop("session_id")

@@ -7,7 +7,7 @@ from peewee import Case, fn
 from models import formats
 from models.calls import Instruction, Task, TaskStatus, instruction_status, task_status
 from models.evidence import Session, Turn
-from models.store import among
+from models.store import among, evidence
 from models.views.call_parts import Rows, cut
 from models.views.registry import Column, Help, Link, Result, Row, view
 from models.views.scope import Scope
@@ -31,7 +31,8 @@ def _opens(row: Row, key: str) -> Link:
 def _add_sessions(rows: list[Row]) -> None:
     query = Session.select(Session.id, Session.project, Session.harness, Session.native_id)
     found = {
-        id: rest for id, *rest in query.where(among(Session.id, (row["session_id"] for row in rows))).tuples()
+        id: rest
+        for id, *rest in evidence.execute(query.where(among(Session.id, (row["session_id"] for row in rows))))
     }
     for row in rows:
         row["repo"], row["agent"], row["session"] = found[row.pop("session_id")]
@@ -39,7 +40,7 @@ def _add_sessions(rows: list[Row]) -> None:
 
 def _prompts(rows: list[Row]) -> dict[str, str]:
     goals = {row["goal_id"] for row in rows if row["goal_id"]}
-    return dict(Turn.select(Turn.uid, Turn.text).where(among(Turn.uid, goals)).tuples())
+    return dict(evidence.execute(Turn.select(Turn.uid, Turn.text).where(among(Turn.uid, goals))))
 
 
 @view(
@@ -78,8 +79,8 @@ def tasks(
 ) -> Result:
     within, now = scope.rows(Task.session_id, Task.at), task_status()
     query = Task.select(
-        Task.at, Task.label, now.alias("status"), Task.overstated, Task.calls, Task.failures, Task.fixed, Task.note,
-        Task.source, Task.declared, Task.duration_ms, Task.uid.alias("task_id"), Task.goal_id,
+        Task.at, Task.label, now.alias("status"), Task.overstated, Task.calls, Task.failures, Task.fixed,
+        Task.note, Task.source, Task.declared, Task.duration_ms, Task.uid.alias("task_id"), Task.goal_id,
         Task.first_uid.alias("action_id"), Task.seq, Task.session_id,
     ).where(within)  # fmt: skip
     if status:
@@ -96,7 +97,7 @@ def tasks(
     _add_sessions(result.rows)
 
     counts = dict.fromkeys(_RANKS, 0) | dict(
-        Task.select(now, fn.count()).where(within).group_by(now).tuples()
+        evidence.execute(Task.select(now, fn.count()).where(within).group_by(now))
     )
     prompts = {goal: cut(text, PROMPT) for goal, text in _prompts(result.rows).items()}
     result.extra = {"by_status": counts, "instructions": prompts}
@@ -108,7 +109,7 @@ def tasks(
 
 @view(
     "report instructions",
-    "Each prompt, or brief to an agent, with the calls that followed it and whether they worked; newest first.",
+    "Each prompt, or brief to an agent, with the calls that followed and whether they worked; newest first.",
     [
         Column("goal_id", "id", "Goal", shown=False),
         Column("at", "time", "Time"),

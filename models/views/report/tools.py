@@ -13,8 +13,8 @@ from models.views.registry import Column, Help, Link, Result, Row, view
 from models.views.scope import Scope
 
 Group = Literal[
-    "tool", "kind", "status", "signature", "command", "intent", "via", "channel", "host", "environment", "repo",
-    "agent",
+    "tool", "kind", "status", "signature", "command", "intent", "via", "channel", "host", "environment",
+    "repo", "agent",
 ]  # fmt: skip
 Order = Literal["total_ms", "calls", "failure_rate", "p95_ms", "total_bytes", "p95_bytes"]
 
