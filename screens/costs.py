@@ -64,9 +64,8 @@ class CostsScreen(AxScreen):
         #upper { height: 42%; min-height: 11; max-height: 18; }
         #lower { height: 1fr; }
         Chart { width: 1fr; height: 1fr; }
-        Figures { width: 36; height: 1fr; }
+        Figures { width: 34; height: 1fr; }
         #breakdown, #dearest { width: 1fr; height: 1fr; }
-        &.-narrow Figures { width: 32; }
         &.-narrow #dearest, &.-empty #upper, &.-empty #dearest { display: none; }
     }
     """
@@ -176,7 +175,7 @@ def _compact(result: Result, by: str) -> Result:
 
 
 def _paint(column: Column, row: Row, text: str) -> Text:
-    if column.key == "usd" and row["unpriced_tokens"]:
+    if column.key == "usd" and (row["unpriced_tokens"] or row["estimated_tokens"]):
         return plain(text if row["usd"] is None else f"≥{text}", WARNING)
     if column.key == "share" and row["share"] is not None:
         filled, half = divmod(round(row["share"] * SHARE_CELLS * 2), 2)

@@ -142,7 +142,8 @@ def _commit(settings: Settings, rev: str) -> Selection:
 def _families(chosen: set[int]) -> dict[int, list[int]]:
     """Each chosen session that is not below another one, with itself and its subagents at any depth."""
     roots = Session.select(Session.root_id).where(among(Session.id, chosen))
-    parents = dict(Session.select(Session.id, Session.parent_id).where(Session.root_id.in_(roots)).tuples())
+    relatives: Any = Session.select(Session.id, Session.parent_id).where(Session.root_id.in_(roots))
+    parents = dict(relatives.tuples())
     families: dict[int, list[int]] = defaultdict(list)
     for id in parents:
         line = [id]
@@ -159,7 +160,9 @@ def _sessions(spend: Spend, families: dict[int, list[int]]) -> list[Row]:
     cells = defaultdict(list)
     for cell in spend.cells:
         cells[head_of[cell.session_id]].append(cell)
-    query = Session.select(Session.id, Session.native_id, Session.title).where(among(Session.id, families))
+    query: Any = Session.select(Session.id, Session.native_id, Session.title).where(
+        among(Session.id, families)
+    )
     rows: list[Row] = [
         {"id": native_id, "title": title, "usd": spend.add(cells[id])["usd"] if id in cells else None}
         for id, native_id, title in query.tuples()
@@ -181,7 +184,9 @@ def _pricing_sources(settings: Settings, spend: Spend) -> dict[str | None, set[s
 
     pricer = Pricer(settings, keep=False)
     sources: dict[str | None, set[str]] = defaultdict(set)
-    priced = Request.select(Request.model, Request.provider, Request.speed).where(Request.usd.is_null(False))
+    priced: Any = Request.select(Request.model, Request.provider, Request.speed).where(
+        Request.usd.is_null(False)
+    )
     for model, provider, speed in priced.where(spend.condition).distinct().tuples():
         sources[model].update(filter(None, [pricer.tariff(model, provider, speed).source]))
     return sources

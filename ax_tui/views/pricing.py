@@ -1,7 +1,7 @@
 """`ax pricing`."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from peewee import fn
 
@@ -70,7 +70,9 @@ def _every_price(settings: Settings) -> Iterator[Row]:
 
     pricer = Pricer(settings, keep=False)
     used: dict[tuple[str, str | None], Row] = {}
-    query = Request.select(Request.model, Request.provider, fn.count()).where(Request.model != "<synthetic>")
+    query: Any = Request.select(Request.model, Request.provider, fn.count()).where(
+        Request.model != "<synthetic>"
+    )
     for model, provider, requests in query.group_by(Request.model, Request.provider).tuples():
         tariff = pricer.tariff(model, provider, None)
         used.setdefault((model, tariff.provider), row(model, tariff, 0))["requests"] += requests

@@ -1,7 +1,7 @@
 """`ax usage`."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from models import clock, formats
 from models.evidence import TOKEN_KEYS, Request
@@ -64,7 +64,7 @@ def _harness_line(row: Row) -> str:
 
 
 def _own_calls(settings: Settings, scope: Scope) -> Row | None:
-    query = ModelUse.select(ModelUse, Run.at).join(Run, on=Run.id == ModelUse.run_id)
+    query: Any = ModelUse.select(ModelUse, Run.at).join(Run, on=Run.id == ModelUse.run_id)
     calls = list(query.where(scope.times(Run.at)).dicts())
     if not calls:
         return None

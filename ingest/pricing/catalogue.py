@@ -83,9 +83,10 @@ def _find(providers: Providers, model: str, provider: str | None) -> tuple[types
 
 
 def _is_other_version(entry: types.ModelInfo, name: str) -> bool:
-    """The catalogue matches many names by their start, so that its 4-1 would also take a 4-10."""
-    by_start = entry.is_match(name + "~")
-    return by_start and version(entry.id) is not None and version(entry.id) != version(name)
+    """The catalogue matches many names by their start, so its 4-1 would also take 4-10 or 4-1-fast."""
+    if not entry.is_match(name + "~"):
+        return False
+    return ("-fast" in name and "-fast" not in entry.id) or version(entry.id) not in (None, version(name))
 
 
 def tariff_of(entry: types.ModelInfo, provider: str, source: str, speed: str | None = None) -> Tariff:

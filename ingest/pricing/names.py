@@ -5,6 +5,8 @@ import re
 BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai)\.(.+?)(?:-v\d+(?::\d+)?)?")
 _WINDOW = re.compile(r"\[\w+\]$")  # claude-opus-4-6[1m]
 _DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
+# Cursor puts the version first, and adds how hard the model thought.
+_CURSOR = re.compile(r"^claude-(\d)\.(\d)-(opus|sonnet|haiku)(?:-(?:low|medium|high|thinking))*$")
 _VERSION = re.compile(r"\d+(?:[.-]\d{1,3}(?![\da-z]))*")
 
 
@@ -13,7 +15,8 @@ def spellings(model: str) -> list[str]:
     plain = _WINDOW.sub("", model)
     last = plain.rpartition("/")[2]
     bare = wrapped[1] if (wrapped := BEDROCK.fullmatch(last)) else last
-    return list(dict.fromkeys((model, plain, last, bare, _DATE.sub("", bare))))
+    undated = _DATE.sub("", bare)
+    return list(dict.fromkeys((model, plain, last, bare, undated, _CURSOR.sub(r"claude-\3-\1-\2", undated))))
 
 
 def version(model: str) -> str | None:

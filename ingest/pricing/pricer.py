@@ -16,7 +16,7 @@ from models.settings import Settings
 if TYPE_CHECKING:
     from ingest.pricing.catalogue import Catalogue
 
-RULES = 2  # raise it when the way of pricing changes: stored requests are then priced again
+RULES = 3  # raise it when the way of pricing changes: stored requests are then priced again
 
 
 def edition(settings: Settings) -> str:
@@ -82,5 +82,5 @@ class Pricer:
             return msgspec.json.decode(known.tariff, type=Tariff)
         tariff = self.catalogue.tariff(model, provider, speed)
         if self.keep:
-            KnownPrice.replace(**key, tariff=msgspec.json.encode(tariff)).execute()
+            KnownPrice.insert(**key, tariff=msgspec.json.encode(tariff)).on_conflict_replace().execute()
         return tariff

@@ -35,7 +35,7 @@ def run(context: Context) -> int:
         context.progress(start, len(sessions))
         with evidence.atomic("IMMEDIATE"):
             changed += _reprice(pricer, sessions[start : start + SESSIONS_AT_ONCE])
-    Mark.replace(name=MARK, version=basis, revision=0).execute()
+    Mark.insert(name=MARK, version=basis, revision=0).execute()
     return changed
 
 

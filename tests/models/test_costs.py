@@ -39,7 +39,7 @@ def history(home, refresh):
     )
     codex = CodexSession(home, cwd="/home/dev/api", branch=None, at="2026-03-04T10:00Z")
     codex.prompt("add a retry").reply("added", cache_read=777)
-    spend(home, cwd="/", at="2026-03-05T10:00Z")
+    spend(home, cwd="/home/dev/blog", at="2026-03-05T10:00Z")
     refresh()
     return shop
 
@@ -76,7 +76,7 @@ def test_groups(ax, history):
         (row["project"], row["branch"]): row["requests"]
         for row in ax.rows("costs", "summary", "--by", "branch")
     }
-    assert branches == {("shop", "main"): 4, ("shop", "cart"): 2, ("api", None): 1, (None, "main"): 1}
+    assert branches == {("shop", "main"): 4, ("shop", "cart"): 2, ("api", None): 1, ("blog", "main"): 1}
     assert requests("session")[history.id] == 6
     assert ax.json("costs", "summary", "--source", "codex")["totals"]["requests"] == 1
     assert (
@@ -141,7 +141,7 @@ def test_quota_is_only_what_was_recorded_with_its_age(ax, home, monkeypatch):
     session.prompt("more").reply("done", input=900_000)
     monkeypatch.setenv("AX_NOW", recorded.replace(hour=12).isoformat())
     (row,) = ax.rows("costs", "limits")
-    assert (row["used"], row["window"], row["age"], row["expired"]) == (0.62, "5 h", 3 * clock.HOUR, False)
+    assert (row["used"], row["window"], row["age"], row["expired"]) == (0.62, "5h", 3 * clock.HOUR, False)
     monkeypatch.setenv("AX_NOW", "2026-03-03T09:00Z")
     assert [(row["used"], row["expired"]) for row in ax.rows("costs", "limits")] == [(0.62, True)]
 

@@ -42,7 +42,8 @@ async def test_the_week_against_the_one_before(open_app, history):
             "$4.00",
             "Unpriced tokens",
             "Cache saved",
-            "62%, 1h ago",
+            "Codex 5h, 1h ago",
+            "62% used",
         ):
             assert text in user.sees
         assert "Rewrite the [/cart]" in user.sees

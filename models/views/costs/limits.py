@@ -1,8 +1,10 @@
 """`ax costs limits`. A plan's window may have begun on another machine, so nothing here is worked out."""
 
+from typing import Any
+
 from peewee import fn
 
-from models import clock, formats
+from models import clock
 from models.evidence import Event, Session, SourceFile
 from models.views.costs.summary import sessions_behind
 from models.views.registry import Column, Link, Result, Row, view
@@ -33,7 +35,7 @@ COLUMNS = (
 def limits(scope: Scope) -> Result:
     # SQLite takes the other columns from the row that has the maximum.
     latest = fn.max(Event.at).alias("at")
-    query = (
+    query: Any = (
         Event.select(latest, Event.name, Event.data, Session.harness, Session.native_id, SourceFile.home)
         .join_from(Event, Session, on=Session.id == Event.session_id)
         .join_from(Event, SourceFile, on=SourceFile.id == Event.file_id)
@@ -49,12 +51,11 @@ def limits(scope: Scope) -> Result:
 def _reading(event: Row) -> Row:
     data, now = event["data"], clock.now()
     minutes, resets_at = data.get("window_minutes"), data.get("resets_at")
-    span = minutes and formats.duration(minutes * clock.MINUTE).replace(".0", "")
     scope = (event["name"] or "").rpartition(" ")[0]
     return {
         "harness": event["harness"],
         "plan": data.get("plan"),
-        "window": f"{scope} {span}".strip() if span else event["name"],
+        "window": f"{scope} {_span(minutes)}".strip() if minutes else event["name"],
         "used": data["used_percent"] / 100,
         "recorded_at": event["at"],
         "age": max(0, now - event["at"]),
@@ -64,3 +65,9 @@ def _reading(event: Row) -> Row:
         "home": event["home"],
         "_link": Link("transcript", {"id": event["native_id"]}),
     }
+
+
+def _span(minutes: float) -> str:
+    """To the nearest hour, as in 5h or 7d."""
+    hours = round(minutes / 60)
+    return f"{minutes}m" if minutes < 59 else f"{hours}h" if hours % 24 else f"{hours // 24}d"

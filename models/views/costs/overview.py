@@ -60,8 +60,6 @@ def _figures(spend: Spend, over_time: Trend, scope: Scope) -> list[Row]:
     for limit in limits(scope).rows:
         if not limit["expired"]:
             age = formats.ago(limit["recorded_at"])
-            used = f"{limit['used']:.0%}, {age if age == 'now' else age + ' ago'}"
-            rows.append(
-                figure(f"{limit['harness'].title()} {limit['window']} limit", used, Link("costs limits"))
-            )
+            name = f"{limit['harness'].title()} {limit['window']}, {age if age == 'now' else age + ' ago'}"
+            rows.append(figure(name, f"{limit['used']:.0%} used", Link("costs limits")))
     return [*rows, *(figure(key.capitalize(), f"{totals[key]:,}") for key in ("sessions", "requests"))]

@@ -193,7 +193,7 @@ class Spend:
     def _row(self, cells: list[Cell]) -> Row:
         row = self.add(cells)
         whole = self.totals["usd"]
-        reasons = [cell.reason for cell in cells if cell.reason]
+        reasons = [cell.reason for cell in cells if cell.reason and (cell.tokens or row["usd"] is None)]
         return row | {
             "share": round(row["usd"] / whole, 4) if whole and row["usd"] is not None else None,
             "unpriced_model_reason": max(reasons, key=lambda reason: reason != "synthetic", default=None),

@@ -109,7 +109,7 @@ def sessions_link(scope: Scope, **filters: Any) -> Link:
 def name_sessions(rows: list[Row]) -> None:
     """Turn rows grouped by "session" into rows that say which session each is."""
     fields = (Session.started_at, Session.harness, Session.project, Session.title)
-    query = Session.select(Session.id, Session.native_id, *fields)
+    query: Any = Session.select(Session.id, Session.native_id, *fields)
     found = {row["id"]: row for row in query.where(among(Session.id, [r["session"] for r in rows])).dicts()}
     for row in rows:
         session = found[row["session"]]

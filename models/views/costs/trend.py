@@ -19,7 +19,7 @@ from models.views.scope import Scope
 UNITS = {
     "hour": ("%H:%M", "%a %d %b %H:%M"),
     "day": ("%d %b", "%a %d %b %Y"),
-    "week": ("%d %b", "Week of %d %b %Y"),
+    "week": ("%d %b %Y", "Week of %d %b %Y"),
     "month": ("%b %Y", "%B %Y"),
     "year": ("%Y", "%Y"),
 }
