@@ -18,34 +18,36 @@ WRONG_TARGET = _words(
 )
 STOP_DOING = _words(
     "stop_doing",
-    """^^stop | ^stop *ing | ^^don't | ^^do not | ^^never | ^don't use | ^do not use | ^no need | , no need for
-    ^undo | ^revert | ^roll back | you undo | you revert | can undo | undo that | undo this | revert that
-    revert this | revert it | revert the | revert your | i undid | i reverted | put it back | change it back
-    put * back$ | bring back | you shouldn't | you should not | you should never | you must not
+    """^^stop | ^stop *ing | ^^don't | ^^do not | ^^never | ^don't use | ^do not use | ^no need
+    , no need for | ^undo | ^revert | ^roll back | you undo | you revert | can undo | undo that
+    undo this | revert that | revert this | revert it | revert the | revert your | i undid | i reverted
+    put it back | change it back | put * back$ | bring back | like that again | like it was | like before
+    as it was | kill this | kill that | you shouldn't | you should not | you should never | you must not
     you don't need to | don't do that | don't do this | i don't want you | i don't want that
-    i don't want this | leave it alone | stay as is | stay as it | not supposed to
-    やめて | しないで | 戻して | 使わないで | 取り消して | ^不要 | ^别 | 撤销 | 改回 | 하지 마 | 되돌려
-    no uses | no hagas | deshaz | deja de | n'utilise pas | ne fais pas | arrête | annule ça | hör auf
-    rückgängig | não use | não faça | desfaça | не надо | не используй | отмени | верни""",
+    i don't want this | leave it alone | stay as is | stay as it | not supposed to | やめて | しないで
+    戻して | 使わないで | 取り消して | ^不要 | ^别 | 撤销 | 改回 | 하지 마 | 되돌려 | no uses | no hagas
+    deshaz | deja de | n'utilise pas | ne fais pas | arrête | annule ça | hör auf | rückgängig | não use
+    não faça | desfaça | не надо | не используй | отмени | верни""",
 )
 SIMPLIFY = _words(
     "simplify_output",
-    """too verbose | too complex | too complicated | way too | it's too | that's too | this is too | is too
-    are too | overkill | over-engineer* | overengineer* | overcomplicat* | over-complicat* | unnecessary
-    ^shorter | ^simpler | less verbose | is redundant | are redundant | is not needed | isn't needed
-    we don't need | ^i don't need | 長すぎ | 複雑すぎ | 不要です | 太复杂 | 太长 | demasiado | trop long
-    trop compliqué | zu kompliziert | zu lang | слишком""",
+    """too verbose | too complex | too complicated | way too | it's too | that's too | this is too
+    is too | are too | overkill | over-engineer* | overengineer* | overcomplicat* | over-complicat*
+    unnecessary | ^shorter | ^simpler | less verbose | is redundant | are redundant | is not needed
+    isn't needed | we don't need | ^i don't need | 長すぎ | 複雑すぎ | 不要です | 太复杂 | 太长
+    demasiado | trop long | trop compliqué | zu kompliziert | zu lang | слишком""",
 )
 FACTUAL = _words(
     "factual_clarification",
-    """i meant | ^i mean | i said | i told you | i asked you | i asked for | i already told | as i mentioned
-    you misunderstood | you misread | is actually | are actually | it's actually | was actually | not true
-    's wrong$ | 's wrong, | that's wrong | is wrong | are wrong | was wrong | you're wrong | ^wrong | the wrong
-    incorrect | not correct | isn't correct | not right | isn't right | not quite | that's not | that is not
-    this is not | this isn't | that isn't | ^^it's not | ^it should be | ^it should have | ^^should be
-    ^that should | supposed to be | 違います | 違う | 間違 | が正しい | 正しくは | 不对 | 错了 | 我说的是 | 我的意思
-    틀렸 | 그게 아니 | está mal | incorrecto | te dije | quise decir | c'est faux | je t'ai dit | je voulais dire
-    ist falsch | stimmt nicht | ich meinte | está errado | eu disse | неправильно | неверно | я имел в виду""",
+    """i meant | ^i mean | i said | i told you | i asked you | i asked for | i already told
+    as i mentioned | you misunderstood | you misread | is actually | are actually | it's actually
+    was actually | not true | 's wrong$ | 's wrong, | that's wrong | is wrong | are wrong | was wrong
+    you're wrong | ^wrong | the wrong | incorrect | not correct | isn't correct | not right | isn't right
+    not quite | that's not | that is not | this is not | this isn't | that isn't | ^^it's not
+    ^it should be | ^it should have | ^^should be | ^that should | supposed to be | 違います | 違う | 間違
+    が正しい | 正しくは | 不对 | 错了 | 我说的是 | 我的意思 | 틀렸 | 그게 아니 | está mal | incorrecto
+    te dije | quise decir | c'est faux | je t'ai dit | je voulais dire | ist falsch | stimmt nicht
+    ich meinte | está errado | eu disse | неправильно | неверно | я имел в виду""",
 )
 REVISE = _words(
     "revise_direction",
@@ -58,58 +60,73 @@ REVISE = _words(
 CHALLENGE = _words(
     "challenge",
     """why did you | why do you | why are you | why would you | why have you | why were you | why you
-    why aren't you | why aren't we | why don't you | why don't we | why haven't you | why can't you | why not
-    why would we | why are we | why do we | why did we | why are there | why is there | why *still
-    are you sure | you sure | do we even | do we really | is that really | is this really | really need
-    ^shouldn't | ^can't we | ^can't you | ^can't the | ^couldn't we | ^couldn't you | ^wouldn't it | ^isn't that
-    ^isn't it | ^isn't this | ^isn't there | ^aren't you | ^didn't you | ^didn't i | ^didn't we | ^don't we
-    ^don't you | ^doesn't that | ^doesn't this | ^won't that | ^won't this | what are you doing
-    what did you do | did you even | did you actually | did you forget | i thought you | i thought we
+    why aren't you | why aren't we | why don't you | why don't we | why haven't you | why can't you
+    why not | why would we | why are we | why do we | why did we | why are there | why is there
+    why *still | are you sure | you sure | do we even | do we really | is that really | is this really
+    really need | ^shouldn't | ^can't we | ^can't you | ^can't the | ^couldn't we | ^couldn't you
+    ^wouldn't it | ^isn't that | ^isn't it | ^isn't this | ^isn't there | ^aren't you | ^didn't you
+    ^didn't i | ^didn't we | ^don't we | ^don't you | ^doesn't that | ^doesn't this | ^won't that
+    ^won't this | what are you doing | what did you do | did you even | did you actually | did you forget
+    i thought you | i thought we | , can't we | , shouldn't | , why not | ^is there a reason | ^any reason
     ではないでしょうか | になりませんか | なぜ*したの | 你为什么 | 你确定 | por qué has | por qué usas
     pourquoi tu | pourquoi as-tu | warum hast du | por que você | зачем ты | почему ты""",
 )
 GENERIC = _words(
     "generic_correction",
-    """^^no, | ^^no$ | ^^no - | ^^no no | ^^no i | ^^no it | ^^no we | ^^no you | ^^no don't | ^^no use | ^^no the
-    ^^no just | ^^no that | ^^nope | ^^nah | ^^not like | you forgot | you missed | you didn't | you did not
-    you haven't | you have not | you broke | you removed | you deleted | you ignored | you skipped
-    you're not | you are not | you messed | you fucked | you keep | you should have | you were supposed
-    you overwrote | you left out | you're missing | you are missing | we lost | doesn't look right
-    doesn't make sense | makes no sense | i don't think that | i don't think this | i don't think we
-    i don't think you | i disagree | ^^いいえ | ^^いや | 漏れ | 忘れて | 抜けて | ^^不是 | 你忘了 | 你没有 | ^^아니
-    olvidaste | ^^non, | tu as oublié | ^^nein | du hast * vergessen | ^^não, | você esqueceu | ^^нет | ты забыл""",
+    """^^not like | you forgot | you missed | you didn't | you did not | you haven't | you have not
+    you broke | you removed | you deleted | you ignored | you skipped | you're not | you are not
+    you messed | you fucked | you keep | you should have | you were supposed | you overwrote
+    you left out | you're missing | you are missing | we lost | doesn't look right | doesn't make sense
+    makes no sense | i don't think that | i don't think this | i don't think we | i don't think you
+    i disagree | ^i think it should | ^i think that should | ^i think this should | 漏れて | 忘れて
+    抜けて | 你忘了 | 你没有 | olvidaste | tu as oublié | du hast * vergessen | você esqueceu | ты забыл""",
 )
 FRICTION = _words(
     "user_friction",
     """still not | still no | still doesn't | still does not | still don't | still isn't | still can't
     still fail* | still broken | still the same | still get* | still see* | still show* | still look*
-    still happen* | still has | still wrong | still missing | still crash* | still error* | is still | are still
-    it's still | same error | same issue | same problem | same result | doesn't work | does not work
-    didn't work | did not work | not working | don't work | doesn't seem to work | didn't help | didn't fix
-    not fixed | no change$ | nothing changed | nothing happens | no longer works | is broken | it broke
-    that broke | this broke | now broken | now fails | fails now | failing now | it's worse | even worse
-    why didn't | come on | just do it | how many times | for the last time | wtf | w.t.f | ffs | omfg
-    fucking | stupid? | idiot | this is annoying | oh no | ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません
-    直ってない | 動きません | 動かない | 変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히 | 안 돼
-    no funciona | sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas | funktioniert nicht
+    still happen* | still has | still wrong | still missing | still crash* | still error* | is still
+    are still | it's still | same error | same issue | same problem | same result | doesn't work
+    does not work | didn't work | did not work | not working | don't work | doesn't seem to work
+    didn't help | didn't fix | not fixed | no change$ | nothing changed | nothing happens
+    no longer works | is broken | it broke | that broke | this broke | now broken | now fails | fails now
+    failing now | it's worse | even worse | why didn't | come on | just do it | how many times
+    for the last time | wtf | w.t.f | ffs | omfg | fucking | stupid? | idiot | this is annoying | oh no
+    ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません | 直ってない | 動きません | 動かない
+    変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히 | 안 돼 | no funciona
+    sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas | funktioniert nicht
     immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё | все еще""",
 )
-# One of these is a correction after an interruption. Otherwise it takes one from each of two lists.
+# A correction, unless the agent had asked a question.
+REFUSAL = _words(
+    "refusal",
+    """^^no, | ^^no$ | ^^no - | ^^no no | ^^no i | ^^no it | ^^no we | ^^no you | ^^no don't | ^^no use
+    ^^no the | ^^no just | ^^no that | ^^nope | ^^nah | ^^いいえ | ^^いや | ^^不是 | ^^아니 | ^^non,
+    ^^nein | ^^não, | ^^нет""",
+)
+# Straight after the agent's edits, these report that the edits failed.
+FAULT = _words(
+    "fault_report",
+    """fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
+    a crash | crashes | crashed | broke | panic: | tests are unhappy | can't see | don't see
+    doesn't show | not showing | is missing | are missing | is gone | disappeared | エラーが | 失敗し
+    报错""",
+)
+# Too weak alone: a correction takes two of these lists, or one and an interruption, in a short message.
 HINTS = (
     _words(
         "hint_negation",
-        """don't | do not | doesn't | does not | didn't | isn't | aren't | is not | are not | shouldn't | should not
-        never | , not | ^not | ^^no | no longer | can't see | missing | unused | without""",
+        """don't | do not | doesn't | does not | didn't | isn't | aren't | is not | are not | shouldn't
+        should not | never | , not | ^not | ^^no | no longer | missing | unused""",
     ),
     _words(
         "hint_demand",
-        """^^use | ^^just | ^^keep | ^^remove | ^^drop | ^^kill | should be | should have | should use | must
-        needs to | have to | rather than | better to | i want you to | i wanted | i expected | supposed to
-        actually | try again | すれば良い""",
+        """^^use | ^^just | ^^keep | should be | should have | should use | must | rather than | better to
+        i wanted | i expected | supposed to | try again | すれば良い""",
     ),
     _words(
         "hint_doubt",
-        """^why | , why | , no? | really? | ^^what about | how about | somehow | weird | strange | ^^same for
+        """^why | , why | really? | ^^what about | how about | somehow | weird | strange | ^^same for
         you added | you made | you wrote | you used | you changed | you created | you just | your change""",
     ),
 )
@@ -126,12 +143,13 @@ HARMLESS = _words(
 
 APPROVAL = _words(
     "approval",
-    """yes | y | yep | yup | yeah | sure | ok | okay | k | lgtm | ship it | perfect | great | good | nice | cool
-    awesome | excellent | amazing | wow | thanks | thank you | thx | go ahead | go for it | do it | proceed
-    approved | agreed | correct | exactly | sounds good | looks good | looks great | all good | well done
-    good job | great job | excellent work | great work | nice work | it works | that works | that worked | works
-    that's it | fine | please | now | はい | お願いします | ありがとう | ありがとうございます | 好的 | 可以 | 谢谢 | 네 | 좋아요
-    sí | vale | gracias | perfecto | oui | merci | parfait | ja | danke | passt | sim | obrigado | да | спасибо""",
+    """yes | y | yep | yup | yeah | sure | ok | okay | k | lgtm | ship it | perfect | great | good | nice
+    cool | awesome | excellent | amazing | wow | thanks | thank you | thx | go ahead | go for it | do it
+    proceed | approved | agreed | correct | exactly | sounds good | looks good | looks great | all good
+    well done | good job | great job | excellent work | great work | nice work | it works | that works
+    that worked | works | that's it | fine | please | now | はい | お願いします | ありがとう
+    ありがとうございます | 好的 | 可以 | 谢谢 | 네 | 좋아요 | sí | vale | gracias | perfecto | oui | merci
+    parfait | ja | danke | passt | sim | obrigado | да | спасибо""",
 )
 # The first list that matches gives a message's act, signal and confidence.
 REQUESTS = (
@@ -140,8 +158,8 @@ REQUESTS = (
     (
         "needs_verification",
         0.74,
-        """verify | run *tests | run the test | test it | test this | double-check | double check | tests pass
-        run *lint | run *build | typecheck | ^review | ^check | 確認して | テストして""",
+        """verify | run *tests | run the test | test it | test this | double-check | double check
+        tests pass | run *lint | run *build | typecheck | ^review | ^check | 確認して | テストして""",
     ),
     ("debug_fix", 0.65, "fix | debug | bug | failing | fails | crash | investigate | 修正して | エラー"),
     ("planning", 0.65, "a plan | ^plan | implementation plan | ^design | propose | suggest | roadmap | 提案"),
@@ -163,15 +181,15 @@ REPLIES = (
     (
         "agent_blocked",
         0.78,
-        """i'm blocked | i am blocked | i'm unable to | i was unable to | i wasn't able to | i couldn't run
-        i could not run | i can't run | i can't access | i cannot access | i don't have access | cannot proceed
-        can't proceed | i don't have permission""",
+        """i'm blocked | i am blocked | i'm unable to | i was unable to | i wasn't able to
+        i couldn't run | i could not run | i can't run | i can't access | i cannot access
+        i don't have access | cannot proceed | can't proceed | i don't have permission""",
     ),
     (
         "verification_intent",
         0.7,
-        """let me verify | let me test | let me run | let's verify | let's test | let's run | i'll verify | i'll run
-        i'll test | now run | now verify | i'm running""",
+        """let me verify | let me test | let me run | let's verify | let's test | let's run | i'll verify
+        i'll run | i'll test | now run | now verify | i'm running""",
     ),
     (
         "verification_claim",
@@ -182,25 +200,26 @@ REPLIES = (
     (
         "implementation_update",
         0.68,
-        """i've added | i've updated | i've fixed | i've implemented | i've created | i've removed | i added
-        i updated | i fixed | i implemented | i changed | i removed | changes made | 修正しました | 追加しました""",
+        """i've added | i've updated | i've fixed | i've implemented | i've created | i've removed
+        i added | i updated | i fixed | i implemented | i changed | i removed | changes made
+        修正しました | 追加しました""",
     ),
 )
 REPLY_WORDS = [(signal, confidence, _words(signal, phrases)) for signal, confidence, phrases in REPLIES]
 
 TOOLS = _words(
     "tool_names",
-    """npm | pnpm | yarn | bun | npx | bunx | deno | node | pip | uv | uvx | poetry | conda | pipx | python3
-    pytest | unittest | ruff | black | mypy | pyright | jest | vitest | eslint | prettier | biome | tsc | vite
-    webpack | cargo | gradle | maven | mvn | bazel | cmake | docker | podman | rg | ripgrep | grep | fd | sed
-    awk | jq | curl | wget | gh | git | jj | brew | apt | nix | mise | nvm | bash | zsh | powershell | pwsh | wsl
-    playwright | tmux | sudo""",
+    """npm | pnpm | yarn | bun | npx | bunx | deno | node | pip | uv | uvx | poetry | conda | pipx
+    python3 | pytest | unittest | ruff | black | mypy | pyright | jest | vitest | eslint | prettier
+    biome | tsc | vite | webpack | cargo | gradle | maven | mvn | bazel | cmake | docker | podman | rg
+    ripgrep | grep | fd | sed | awk | jq | curl | wget | gh | git | jj | brew | apt | nix | mise | nvm
+    bash | zsh | powershell | pwsh | wsl | playwright | tmux | sudo""",
 )
 PROOF = _words(
     "demands_proof",
-    """did you run | did you test | did you check | did you verify | did you actually | did you even | have you run
-    have you tested | have you checked | have you verified | show the output | show me the output | prove it
-    are you sure""",
+    """did you run | did you test | did you check | did you verify | did you actually | did you even
+    have you run | have you tested | have you checked | have you verified | show the output
+    show me the output | prove it | are you sure""",
 )
 CHECKS = _words("check_words", "test | tests | typecheck | lint | verify | check")
 HALTS = _words("interruption", "^^stop | ^^pause | ^^wait$ | ^^wait, | ^^hold on | ^^status")

@@ -18,6 +18,7 @@ _DIRECTION = re.compile(
 )
 # The ends of a reply say what was done and what comes next.
 REPLY_END = 240
+SHORT = 160
 
 
 class Signal(NamedTuple):
@@ -35,9 +36,19 @@ class Signal(NamedTuple):
         return self.corrects or self.polarity == "accept"
 
 
+class Situation(NamedTuple):
+    opening: bool = False  # the agent has done nothing yet
+    interrupted: bool = False  # the person has just stopped it
+    declined: bool = False  # the text is the reason for refusing a call
+    asked: bool = False  # its last reply ends with a question
+    edited: bool = False  # it has changed a file since the previous prompt
+
+
 REQUEST = Signal("request")
 APPROVAL = Signal("approval", "accept", "approval", 0.92)
 HINTED = Signal("correction", "revise", "generic_correction", 0.6)
+REFUSED = Signal("correction", "revise", "generic_correction", 0.78)
+FAULTED = Signal("rejection", "reject", "user_friction", 0.7)
 DECLINED = Signal("correction", "revise", "revise_direction", 0.82)
 _CORRECTIONS = (
     (lists.WRONG_TARGET, 0.9),
@@ -72,22 +83,22 @@ class Classifier:
         ]
         self._hints = [words.load(settings) for words in lists.HINTS]
         self._harmless, self._proof = lists.HARMLESS.load(settings), lists.PROOF.load(settings)
+        self._refusal, self._fault = lists.REFUSAL.load(settings), lists.FAULT.load(settings)
         self._halts = lists.HALTS.load(settings)
         self._tools = frozenset(lists.TOOLS.load(settings).phrases)
         approvals = sorted(map(_bare, lists.APPROVAL.load(settings).phrases), key=len, reverse=True)
         self._approval = re.compile(f"(?:(?:{'|'.join(map(re.escape, filter(None, approvals)))}) )++")
 
-    def prompt(
-        self, text: str, *, opening: bool = False, interrupted: bool = False, declined: bool = False
-    ) -> Signal:
-        """`opening`: the agent has done nothing yet. `declined`: it is the reason for refusing a call."""
+    def prompt(self, text: str, **situation: bool) -> Signal:
+        """`situation` holds any of the fields of Situation."""
+        now = Situation(**situation)
         if _COMMAND.match(text):
             return REQUEST
         if len(text) < 80 and "?" not in text and self._approval.fullmatch(_bare(text.lower()) + " "):
-            return REQUEST if opening else APPROVAL
+            return REQUEST if now.opening else APPROVAL
         said = sentences(text)
-        found = None if opening else self._correction(said, interrupted)
-        return found or (DECLINED if declined else _first(self._requests, said) or REQUEST)
+        found = None if now.opening else self._correction(said, now)
+        return found or (DECLINED if now.declined else _first(self._requests, said) or REQUEST)
 
     def reply(self, text: str) -> Signal | None:
         if len(text) > 2 * REPLY_END:
@@ -107,20 +118,22 @@ class Classifier:
     def halts(self, text: str) -> bool:
         return self._halts.search(sentences(text)) is not None
 
-    def _correction(self, said: str, interrupted: bool) -> Signal | None:
+    def _correction(self, said: str, now: Situation) -> Signal | None:
         while harmless := self._harmless.search(said):
             said = f"{said[: harmless.start()]}\0{said[harmless.end() :]}"
         if found := _first(self._corrections, said):
             return found
+        if not now.asked and self._refusal.search(said):
+            return REFUSED
+        if now.edited and self._fault.search(said):
+            return FAULTED
         hints = sum(words.search(said) is not None for words in self._hints)
-        return HINTED if hints + interrupted >= 2 else None
+        return HINTED if hints + now.interrupted >= 2 and len(said) <= SHORT else None
 
 
-def classify_prompt(
-    text: str, *, opening: bool = False, interrupted: bool = False, declined: bool = False
-) -> Signal:
+def classify_prompt(text: str, **situation: bool) -> Signal:
     """With the built-in word lists. For many messages, keep a Classifier."""
-    return Classifier().prompt(text, opening=opening, interrupted=interrupted, declined=declined)
+    return Classifier().prompt(text, **situation)
 
 
 def _request(name: str, confidence: float) -> Signal:

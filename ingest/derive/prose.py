@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 # What people say about the last reply comes first; a pasted log or a long brief follows it.
-OPENING = 400
+OPENING = 300
 
 _PASTED = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|^[ \t]*>[^\n]*|https?://[!-~]+|\[image[^\]\n]*\]", re.S | re.M

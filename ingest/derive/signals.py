@@ -84,7 +84,7 @@ class _Walk:
 
     def __init__(self, session: int, classifier: Classifier, *, begun: bool) -> None:
         self.session, self.classifier = session, classifier
-        self.begun, self.interrupted = begun, False
+        self.begun, self.interrupted, self.asked = begun, False, False
         self.reply: str | None = None
         self.failure: str | None = None
         self.signals: list[tuple[Any, ...]] = []
@@ -95,7 +95,7 @@ class _Walk:
         if step.kind == "prompt":
             signal = self._said(step, "prompt")
             self.prompts.append(_Prompt(step, signal.corrects, self.failure is not None))
-            self.failure, self.interrupted = None, False
+            self.failure, self.interrupted, self.asked = None, False, False
         elif step.kind == "interrupt":
             self.interrupted = True
         else:
@@ -105,6 +105,7 @@ class _Walk:
     def _acted(self, step: Step) -> None:
         if step.kind == "assistant":
             self.reply, self.interrupted = step.uid, False
+            self.asked = (step.text or "").rstrip(" \n*").endswith(("?", "？"))
             if signal := self.classifier.reply(step.text or ""):
                 self._keep(step, "assistant", signal)
         elif step.kind == "failure":
@@ -117,7 +118,12 @@ class _Walk:
     def _said(self, step: Step, origin: str) -> Signal:
         text, declined = step.text or "", origin == "decline"
         signal = self.classifier.prompt(
-            text, opening=not self.begun, interrupted=self.interrupted, declined=declined
+            text,
+            opening=not self.begun,
+            interrupted=self.interrupted,
+            declined=declined,
+            asked=self.asked,
+            edited=bool(self.prompts) and self.prompts[-1].before_edit,
         )
         halts = self.begun and not (self.interrupted or declined) and self.classifier.halts(text)
         self._keep(step, origin, signal, halts=halts)
