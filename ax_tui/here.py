@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ingest.git import layout
 from models.errors import AxError, NotFound
 from models.evidence import Session
-from models.git import Checkout, Repository
+from models.git import Checkout, Commit, Repository
 from models.settings import Settings
 from models.store import among
 
@@ -66,7 +66,7 @@ def require_repository(settings: Settings) -> Here:
 def resolve_commit(settings: Settings, rev: str) -> Resolved:
     """A commit of the current repository, by anything that git accepts: HEAD~2, a tag, a short sha."""
     from ingest.git.program import find_commits, git
-    from models.git import Commit
+    from ingest.redact import mask
 
     here, typed = require_repository(settings), rev.strip()
     # The first spelling peels a tag; the second serves `:/text`, which takes no suffix.
@@ -82,4 +82,4 @@ def resolve_commit(settings: Settings, rev: str) -> Resolved:
     own, *parents = (entry.partition(" ") for entry in log.split("\0") if entry)
     stored = Commit.select(Commit.id).where((Commit.sha == found[0]) & (Commit.repository_id == here.id))
     parent_at = int(parents[0][0]) * 1000 if parents else None
-    return Resolved(found[0], int(own[0]) * 1000, own[2], parent_at, stored.scalar())
+    return Resolved(found[0], int(own[0]) * 1000, mask(own[2]), parent_at, stored.scalar())

@@ -16,20 +16,19 @@ class Stage(NamedTuple):
     version: int = 1  # raise it when its rules change: it then sees every session again
 
 
-BEFORE_TRANSCRIPTS = (
-    Stage("skills", "ingest.skills:read_skills", derived=False),
-    Stage("commands", "ingest.skills:read_commands", derived=False),
-    Stage("pricing", "ingest.pricing:run", derived=False),
-)
+BEFORE_TRANSCRIPTS = (Stage("pricing", "ingest.pricing:run", derived=False),)
 
 AFTER_TRANSCRIPTS = (
-    Stage("git", "ingest.git:run", derived=False),
+    Stage("git", "ingest.git.stage:run", derived=False),
+    # After git, which finds the repositories whose own skills these read.
+    Stage("skills", "ingest.skills:read_skills", derived=False),
+    Stage("commands", "ingest.skills:read_commands", derived=False),
     Stage("outcomes", "ingest.derive.outcomes:run"),
     Stage("tasks", "ingest.derive.tasks:run"),
     Stage("signals", "ingest.derive.signals:run"),
     Stage("turn-analysis", "ingest.derive.turn_analysis:run"),
     Stage("session-health", "ingest.derive.session_health:run"),
     Stage("closure", "ingest.derive.closure:run"),
-    Stage("harness", "ingest.guidance:run", derived=False),
+    Stage("harness", "ingest.guidance.stage:run", derived=False),
     Stage("hooks", "ingest.hook_fires:run", derived=False),
 )

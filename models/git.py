@@ -83,7 +83,7 @@ class Produced(EvidenceModel):
 
     session_id = BigIntegerField()
     commit_id = IntegerField()
-    basis = TextField()  # observed: it printed the sha. window: it was running, and had edited a file of it
+    basis = TextField()  # observed: it printed the sha. window: inferred from the time
     checkout_id = BigIntegerField(null=True)
 
     class Meta:
@@ -110,7 +110,7 @@ class SkillCandidate(EvidenceModel):
     """An area of a repository whose features needed fixing soon after."""
 
     repository_id = BigIntegerField()
-    area = TextField()  # a folder; `.` for the files at the top
+    area = TextField()  # the first two parts of its files' paths
     name = TextField()
     trigger = TextField()
     gap = TextField()

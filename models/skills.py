@@ -17,7 +17,7 @@ class SkillFile(EvidenceModel):
     project_root = TextField(null=True)  # of the repository that holds it
     description = TextField()
     roles = JSONField()
-    stamp = TextField()  # its size and time
+    stamp = TextField()  # of its size, time and folder
 
 
 class Skill(EvidenceModel):

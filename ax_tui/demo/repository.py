@@ -56,11 +56,11 @@ class GitRepository:
                 file.write_bytes(content.encode() if isinstance(content, str) else content)
         return self
 
-    def commit(self, message: str, files: Files = {}, *, at: datetime | str | None = None) -> str:
+    def commit(self, message: str, files: Files | None = None, *, at: datetime | str | None = None) -> str:
         """Write the files, commit all that has changed, and return the sha."""
         if at is not None:
             self.at = _moment(at)
-        self.write(files).git("add", "--all")
+        self.write(files or {}).git("add", "--all")
         self.printed = self.git("commit", "--allow-empty", "--message", message)
         self.at += timedelta(minutes=1)
         return self.head

@@ -15,7 +15,7 @@ from models.errors import AxError
 from models.settings import Settings
 
 # The modules that declare lists. A name in the config file must be in one of them.
-OWNERS = ("ingest.derive.outcome_words", "ingest.derive.message_words")
+OWNERS = ("ingest.derive.closure", "ingest.derive.outcome_words", "ingest.derive.message_words")
 LISTS: dict[str, "WordList"] = {}
 
 

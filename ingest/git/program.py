@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from ingest.git.layout import Place, nearest
 from models.errors import AxError
 
 PATIENCE_SECONDS = 120
@@ -94,3 +95,9 @@ def find_commits(folder: str, revs: Iterable[str]) -> list[str]:
     """The full shas of those that name a commit. They go in as input, so none is taken for an option."""
     answers = git(folder, "cat-file", "--batch-check=%(objectname) %(objecttype)", lines=revs).splitlines()
     return [answer.split()[0] for answer in answers if answer.endswith(" commit")]
+
+
+def tracked(path: str) -> Place | None:
+    """The checkout that tracks this file, or some file in this folder. Give the path with links followed."""
+    place = nearest(path)
+    return place if place and git(place.path, "ls-files", "--", path) else None

@@ -1,0 +1,1 @@
+"""The files that steer agents, and the tools that a repository uses."""
