@@ -62,13 +62,14 @@ class AxApp(App[str]):
     """It exits with "demo" when the user asks to see the demo."""
 
     TITLE = "ax"
+    CSS = "SearchIcon { visibility: hidden; }"  # an emoji, which many terminals cannot draw
     BINDINGS = [
         *(
             key(str(number), f"show_screen({name.lower()!r})", name, f"Go to {name}", name=name.lower())
             for number, (name, *_) in TABS
         ),
         key("colon", "command_palette", "Commands", "Search every command", show=True),
-        key("question_mark", "help", "Help", "Show or hide the keys", show=True),
+        key("question_mark", "help", "Help", "List the keys that work here", show=True),
         key("q", "quit", "Quit", "Leave ax"),
     ]
 
@@ -94,8 +95,7 @@ class AxApp(App[str]):
         self.watch(self, "theme", self._remember_theme, init=False)
         if self._starter:
             self.call_after_refresh(self._starter.start)
-        # "5m" in a list must not stay 5m.
-        self.set_interval(60, self.data_changed)
+        self.set_interval(60, lambda: [screen.minute_passed() for screen in self._ax_screens()])
 
     def _remember_theme(self, theme: str) -> None:
         self.run_worker(partial(preferences.remember_theme, self.settings, theme), thread=True)
@@ -174,14 +174,20 @@ class AxApp(App[str]):
         except AxError as error:
             self.notify(clean(str(error)), severity="error", markup=False)
 
+    def copy_to_clipboard(self, text: str) -> None:
+        from ax_tui import clipboard
+
+        super().copy_to_clipboard(text)
+        if not self.is_headless:
+            self.run_worker(partial(clipboard.copy, text), thread=True)
+
     def get_key_display(self, binding: Binding) -> str:
         return super().get_key_display(binding).replace("⏎", "enter")
 
     def action_help(self) -> None:
-        if self.screen.query("HelpPanel"):
-            self.action_hide_help_panel()
-        else:
-            self.action_show_help_panel()
+        from screens.help import Help
+
+        self.push_screen(Help(self.screen))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         offered = {move.id for move in MOVES} | {None, "command_palette"}

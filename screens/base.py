@@ -85,7 +85,7 @@ class AxScreen(Screen[None]):
     ESCAPE_TO_MINIMIZE = False
     AUTO_FOCUS = "#body *"
     BINDINGS = [
-        key("escape", "back", "Back", "Restore the pane, clear the filter or go back", show=True),
+        key("escape", "back", "Back", "Clear the filter or the marks, or go back", show=True),
         key("slash", "filter", "Filter", "Filter as you type", show=True),
         key("left_square_bracket", "shorter", "Shorter period", "Look at a shorter period"),
         key("right_square_bracket", "longer", "Longer period", "Look at a longer period"),
@@ -94,6 +94,7 @@ class AxScreen(Screen[None]):
         key("h", "harness", "Harness", "Choose the harness"),
         key("y", "copy", "Copy", "Copy the selection"),
         key("r", "rescan", "Rescan", "Look for new transcripts now"),
+        key("tab", "app.focus_next", "Next pane", "Go to the next pane", name="next_pane"),
         key("z", "zoom", "Maximise", "Maximise the pane, or restore it"),
     ]
     DEFAULT_CSS = """
@@ -134,6 +135,10 @@ class AxScreen(Screen[None]):
 
     def ingest_changed(self) -> None:
         """`host.ingest.state` is another."""
+
+    def minute_passed(self) -> None:
+        """Ages such as "5m" have moved on."""
+        self.query(Table).refresh()
 
     def selection(self) -> str | None:
         """What `y` copies."""

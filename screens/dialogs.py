@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets.option_list import Option
 
 from widgets.diff import Diff
 from widgets.filter import LineInput
@@ -111,6 +112,8 @@ class Pick(Dialog[T]):
     KEYS = "↑↓ Choose · enter OK · esc Cancel"
     DEFAULT_CSS = """
     Pick {
+        align: center top;
+        & > #box { margin-top: 3; }
         Input, Input:focus { background: $surface; background-tint: transparent; margin-bottom: 1; }
         OptionList { height: auto; max-height: 60vh; background: $surface; }
         OptionList > .option-list--option-highlighted { background: $primary 35%; }
@@ -137,7 +140,8 @@ class Pick(Dialog[T]):
     def on_input_changed(self, event: Input.Changed) -> None:
         typed = event.value.strip().casefold()
         self._values = [value for value, label in self._options.items() if typed in label.plain.casefold()]
-        self._list.set_options(self._options[value] for value in self._values).highlighted = 0
+        shown = [Option(self._options[value]) for value in self._values]
+        self._list.set_options(shown or [Option("Nothing matches", disabled=True)]).action_first()
 
     def on_input_submitted(self) -> None:
         self._list.action_select()

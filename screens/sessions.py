@@ -88,6 +88,9 @@ class SessionsScreen(AxScreen):
         row = self._rows.get(self.table.selected)
         return row.session if row else None
 
+    def minute_passed(self) -> None:
+        self.outdate()  # a session may no longer be running
+
     def selection(self) -> str | None:
         return self.session.native_id if self.session else None
 

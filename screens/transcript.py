@@ -122,6 +122,9 @@ class TranscriptScreen(AxScreen):
         else:
             super().action_back()
 
+    def minute_passed(self) -> None:
+        self.outdate()  # a session may no longer be running
+
     def selection(self) -> str | None:
         entry = self.view.selected
         return entry.text or entry.output if entry else None

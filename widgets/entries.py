@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
@@ -20,6 +20,7 @@ DIFF_LINES = 8
 ERROR_LINES = 3
 
 SIGNS = {"error": ("✗", BAD), "blocked": ("⊘", WARNING), "cancelled": ("⊘", MUTED), "started": ("…", WARNING)}
+_INDENT = re.compile(r" *(?:(?:[-*]|\d+\.) )?")
 _EMPHASIS = re.compile(r"(`[^`]+`)|(\*\*[^*]+\*\*|^#{1,6} .*)")
 
 
@@ -82,7 +83,8 @@ def lay_out(entry: Entry, width: int, unfolded: bool) -> list[Line]:
         lines += _diff(entry.diff, lead, room) + block(entry.output, BAD if entry.failed else MUTED)
     elif entry.failed:
         said = [line for line in entry.output.splitlines() if line.strip()][-ERROR_LINES:]
-        lines += [Line(lead, line, BAD) for line in said]
+        whole_lines = block("\n".join(said), BAD)
+        lines += whole_lines if len(whole_lines) <= ERROR_LINES else [Line(lead, line, BAD) for line in said]
     elif entry.diff:
         lines += _cut(_diff(entry.diff, lead, None), DIFF_LINES, lead)
     return lines
@@ -99,7 +101,7 @@ def styled(entry: Entry, line: Line, width: int, unfolded: bool) -> Content:
     text = plain(line.text)
     for found in _EMPHASIS.finditer(line.text):
         text = text.stylize(PRIMARY if found[1] else "bold", *found.span())
-    return plain(line.lead, MUTED) + text
+    return plain(line.lead, MUTED) + text.highlight_regex(r"\*\*|`+", style=f"not bold {MUTED}")
 
 
 def wrap(text: str, width: int) -> list[str]:
@@ -111,11 +113,14 @@ def wrap(text: str, width: int) -> list[str]:
         elif len(line) <= width:
             lines.append(line)
         else:
-            lines += [part.rstrip() for part in _breaker(width).findall(line)]
+            # The rest of an indented line, or of an item in a list, starts below its first word.
+            hang = indent.end() if (indent := _INDENT.match(line)) and indent.end() < width // 2 else 0
+            first, *rest = (part.rstrip() for part in _breaker(width - hang).findall(line, hang))
+            lines += [line[:hang] + first, *(" " * hang + part for part in rest)]
     return lines
 
 
-@lru_cache(8)
+@cache
 def _breaker(width: int) -> re.Pattern[str]:
     return re.compile(rf".{{1,{width}}}(?: |$)|.{{{width}}}")
 

@@ -64,7 +64,7 @@ class Panes(Horizontal):
     """A list with its preview beside it. A narrow screen shows one of them, and Tab swaps."""
 
     BINDINGS = [
-        key("tab", "swap", "Preview", "Swap between the list and its preview", show=True),
+        key("tab", "swap", "Preview", "Swap between the list and its preview", show=True, name="next_pane"),
         key("escape", "to_list", "Back", "Go back to the list", show=True, name="back"),
     ]
     DEFAULT_CSS = """
@@ -74,6 +74,7 @@ class Panes(Horizontal):
         & > .-preview { width: 2fr; height: 1fr; }
         &.-alone > .-preview { display: none; }
     }
+    Panes > .-list.-maximized, Panes > .-preview.-maximized { width: 100%; }
     .-narrow Panes > .-preview { display: none; }
     .-narrow Panes.-swapped > .-preview { display: block; }
     .-narrow Panes.-swapped > .-list { display: none; }

@@ -25,7 +25,7 @@ class TranscriptView(Lines):
     """While its end is in sight it follows what is added; the cursor stays where it was."""
 
     BINDINGS = [
-        key("enter", "open", "Open", "Unfold or fold the entry, or go into its subagent", show=True),
+        key("enter", "open", "Open", "Unfold or fold; on a subagent, go into it", show=True),
         key("n", "next_match", "Match", "Go to the next match", show=True),
         key("N", "previous_match", "Previous match", "Go to the previous match"),
         key("J", "next_prompt", "Prompt", "Go to the next prompt", show=True),
@@ -50,6 +50,7 @@ class TranscriptView(Lines):
         self.entries: Sequence[Entry] = ()
         self.cursor = 0
         self._unfolded: set[str] = set()
+        self._peeked: str | None = None  # unfolded only to show a match
         self._pattern: re.Pattern[str] | None = None
         self._matches: list[int] = []
         self._failures = False
@@ -86,7 +87,7 @@ class TranscriptView(Lines):
             self._unfolded.add(entry.key)
             self._arrange(0)
             self.post_message(self.Unfolded(entry))
-        pattern = self._pattern if unfold else None
+        pattern = self._pattern
         found = (n for n, line in enumerate(self._lines[place]) if pattern and pattern.search(line.text))
         offset, margin = next(found, 0), self.size.height // 4
         first = self._starts[place] + (offset if offset > 2 * margin else 0)
@@ -99,7 +100,7 @@ class TranscriptView(Lines):
         self._pattern = pattern
         self._match()
         if jump and self._matches:
-            self._seek(self._is_match, 1, start=0, unfold=pattern)
+            self._seek_match(1, start=0)
         self._changed()
         self.refresh_bindings()
 
@@ -133,7 +134,9 @@ class TranscriptView(Lines):
         self._changed()
 
     def action_top(self) -> None:
-        self.go_to(0)
+        self.cursor = 0
+        self._scroll(0)
+        self._changed()
 
     def action_bottom(self) -> None:
         self.cursor = len(self.entries) - 1
@@ -165,10 +168,10 @@ class TranscriptView(Lines):
         self._seek(lambda place: self.entries[place].failed, -1)
 
     def action_next_match(self) -> None:
-        self._seek(self._is_match, 1, unfold=self._pattern)
+        self._seek_match(1)
 
     def action_previous_match(self) -> None:
-        self._seek(self._is_match, -1, unfold=self._pattern)
+        self._seek_match(-1)
 
     def action_open(self) -> None:
         if (session := self.entries[self.cursor].session) is not None:
@@ -179,6 +182,7 @@ class TranscriptView(Lines):
     def action_toggle_entry(self) -> None:
         entry = self.entries[self.cursor]
         self._unfolded ^= {entry.key}
+        self._peeked = None
         self._arrange(self._cursor_line())
         self.go_to(self.cursor)
         if entry.key in self._unfolded:
@@ -268,17 +272,25 @@ class TranscriptView(Lines):
     def _match(self) -> None:
         self._matches = list(filter(self._is_match, range(len(self.entries)))) if self._pattern else []
 
-    def _seek(
-        self, wanted: Callable[[int], bool], step: int, start: int = 1, unfold: re.Pattern[str] | None = None
-    ) -> None:
-        """It goes round from the end to the start. An entry unfolds if its fold hides `unfold`."""
+    def _seek(self, wanted: Callable[[int], bool], step: int, start: int = 1) -> None:
+        """It goes round from the end to the start."""
         count = len(self.entries)
         places = ((self.cursor + step * distance) % count for distance in range(start, count + 1))
         if (place := next(filter(wanted, places), None)) is not None:
-            entry, lines = self.entries[place], self._lines[place]
-            shown = (styled(entry, line, self._width, False).plain for line in lines)
-            hidden = unfold is not None and not any(map(unfold.search, shown))
-            self.go_to(place, unfold=hidden or (unfold is not None and entry.kind != "call"))
+            self.go_to(place)
+
+    def _seek_match(self, step: int, start: int = 1) -> None:
+        """An entry whose fold hides the match is unfolded until the next one."""
+        self._seek(self._is_match, step, start)
+        entry, pattern = self.entries[self.cursor], self._pattern
+        shown = (styled(entry, line, self._width, False).plain for line in self._lines[self.cursor])
+        if self._peeked not in (None, entry.key):
+            self._unfolded.discard(self._peeked)
+            self._peeked = None
+            self._arrange(self._cursor_line())
+        if entry.key not in self._unfolded and pattern and not any(map(pattern.search, shown)):
+            self._peeked = entry.key
+            self.go_to(self.cursor, unfold=True)
 
     def _scroll(self, y: int) -> None:
         self.scroll_to(y=max(0, y), animate=False, force=True)

@@ -25,7 +25,7 @@ from screens.base import AxScreen
 NOW = "2026-03-09T12:00:00Z"
 SIZES = ((80, 24), (120, 40))
 THEMES = ("dark", "light")
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 20
 
 
 @pytest.fixture(autouse=True)
@@ -70,9 +70,9 @@ class User:
         await self.settle()
 
     async def click(self, text, times=1):
-        """On the first place where the screen shows that text."""
+        """In the middle of the first place where the screen shows that text."""
         y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
-        await self.pilot.click(offset=(line.index(text), y), times=times)
+        await self.pilot.click(offset=(line.index(text) + len(text) // 2, y), times=times)
         await self.settle()
 
     async def resize(self, width, height):

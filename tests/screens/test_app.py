@@ -175,7 +175,7 @@ async def test_a_narrow_screen_swaps_its_panes_and_z_maximises(open_app, history
 async def test_help_and_the_palette_offer_the_live_keys(open_app, history):
     async with open_app() as user:
         await user.press("?")
-        await user.until(lambda: "Resume" in "".join(user.lines[:-1]))
+        assert "Copy the command that resumes" in user.sees and "made-up history" not in user.sees
         await user.press("?")
         titles = [command.title for command in user.app.get_system_commands(user.screen)]
         assert {"sessions: sort", "sessions: shorter period", "ax: quit", "ax: theme"} <= set(titles)

@@ -88,7 +88,7 @@ async def test_sorting_by_key_and_by_click(open_app, history):
         await user.press("s")
         assert selected(user) == "Speed up the feed" and "Project▲" in user.sees
         await user.resize(80, 24)
-        await user.click("Cost")
+        await user.click("   Cost")
         assert selected(user) == "Add a coupon field" and "▼Cost" in user.sees
 
 
