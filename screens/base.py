@@ -229,7 +229,11 @@ class AxScreen(Screen[None]):
         self.tell(f"Copied: {plain(' '.join(text[:400].split())).truncate(160, ellipsis=True).plain}")
 
     def confirm(self, dialog: Confirm, then: Callable[[], object]) -> None:
-        self.app.push_screen(dialog, lambda agreed: then() if agreed else None)
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                then()
+
+        self.app.push_screen(dialog, answered)
 
     def open_link(self, link: Link | None) -> None:
         if link:

@@ -63,7 +63,7 @@ class TranscriptScreen(AxScreen):
             transcript = queries.transcript(session)
             return version, transcript, entries_of(transcript)
 
-        self.fetch(self.view, query, lambda found: found and self._show(*found))
+        self.fetch(self.view, query, lambda found: self._show(*found) if found else None)
 
     def _show(self, version: object, transcript: Transcript, entries: list[Entry]) -> None:
         first = not self._entries

@@ -96,10 +96,8 @@ def _outcome(call: Call) -> str:
         "cancelled": "cancelled",
         "started": "no result",
     }
-    slow = call.duration_ms is not None and call.duration_ms >= SLOW_MS
-    return " · ".join(
-        filter(None, [words.get(call.status), slow and formats.duration(call.duration_ms or 0)])
-    )
+    took = formats.duration(ms) if (ms := call.duration_ms or 0) >= SLOW_MS else None
+    return " · ".join(filter(None, [words.get(call.status), took]))
 
 
 def _work_of(child: Session) -> str:

@@ -80,8 +80,13 @@ def listing(
     return Listing(ids, matched, Session.select().where(top).count(), hits, depths)
 
 
+def _rows(query: Any) -> list[Any]:
+    """Plain tuples, at a fraction of the cost of Peewee's."""
+    return list(evidence.execute(query))
+
+
 def _column(query: Any) -> list[int]:
-    return [row[0] for row in evidence.execute(query).fetchall()]
+    return [row[0] for row in _rows(query)]
 
 
 def _hits(words: list[str]) -> dict[int, int]:
@@ -90,7 +95,7 @@ def _hits(words: list[str]) -> dict[int, int]:
         own_first = fn.min(Turn.id + (Session.id != Session.root_id) * BEYOND_IDS)
         query = Turn.select(Session.root_id, own_first).join(Session, on=Session.id == Turn.session_id)
         query = query.where(Turn.id.in_(search.matching_turn_ids(match)) & condition)
-        return {root: turn % BEYOND_IDS for root, turn in evidence.execute(query.group_by(Session.root_id))}
+        return {root: turn % BEYOND_IDS for root, turn in _rows(query.group_by(Session.root_id))}
 
     if not words:
         return {}
@@ -144,7 +149,7 @@ def _running(ids: Sequence[int]) -> set[int]:
     query = Session.select(Session.id, Session.root_id).where(
         among(Session.id, ids) | among(Session.root_id, ids)
     )
-    return {id for pair in query.where(recent).tuples() for id in pair}
+    return {id for pair in _rows(query.where(recent)) for id in pair}
 
 
 def is_running(session: Session) -> bool:
@@ -161,7 +166,9 @@ def details(session_id: int) -> Details | None:
     requests = Request.select(size).where(
         (Request.session_id == session_id) & Request.purpose.is_null() & (size > 0)
     )
-    failures = Call.select().where((Call.session_id == session_id) & Call.status.in_(["error", "blocked"]))
+    failures = Call.select().where(
+        (Call.session_id == session_id) & Call.status.in_(["error", "blocked", "cancelled"])
+    )
     changed = FileUse.session_id.in_(family) & FileUse.relation.in_(["edited", "deleted"])
     files = FileUse.select(FileUse.path, fn.sum(FileUse.added), fn.sum(FileUse.removed)).where(changed)
     made = Produced.select(Produced.commit_id).where(Produced.session_id.in_(family))
@@ -171,8 +178,6 @@ def details(session_id: int) -> Details | None:
         Session.get_or_none(Session.id == (session.parent_id or session.forked_from_id or 0)),
         _column(requests.order_by(Request.seq)),
         list(failures.order_by(Call.seq.desc()).limit(LISTED))[::-1],
-        list(files.group_by(FileUse.path).order_by(fn.count().desc(), FileUse.path).tuples()),
-        list(
-            Commit.select(Commit.sha, Commit.subject).where(Commit.id.in_(made)).order_by(Commit.at).tuples()
-        ),
+        _rows(files.group_by(FileUse.path).order_by(fn.count().desc(), FileUse.path)),
+        _rows(Commit.select(Commit.sha, Commit.subject).where(Commit.id.in_(made)).order_by(Commit.at)),
     )
