@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import time
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as profiles
 
 from ax_tui.cli import root
+from ax_tui.demo.repository import GitRepository
 from ax_tui.settings import load_settings
 from models import clock
 from models.store import close_stores, open_stores
@@ -62,6 +64,29 @@ def refresh(settings):
         return report
 
     return run
+
+
+@pytest.fixture
+def shop(home, monkeypatch):
+    """A repository with one commit, of 1 March. Today is 10 March."""
+    monkeypatch.setenv("AX_NOW", "2026-03-10T12:00:00Z")
+    repository = GitRepository(home / "code/shop", remote="git@example.com:acme/shop.git")
+    repository.commit("Start", {"README.md": "shop\n", "src/cart.py": "0\n"})
+    return repository
+
+
+@pytest.fixture
+def processes(monkeypatch):
+    """The command lines of the processes started since it was last cleared."""
+    started = []
+
+    class Counted(subprocess.Popen):
+        def __init__(self, args, **options):
+            started.append(args)
+            super().__init__(args, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", Counted)
+    return started
 
 
 class Done(NamedTuple):

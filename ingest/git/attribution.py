@@ -62,7 +62,9 @@ def commits_near(sessions: list[int]) -> set[int]:
 
 def attribute(commit_ids: Iterable[int]) -> bool:
     """Work out these commits' producers afresh. Returns whether any link changed."""
-    ids = list(commit_ids)
+    # A fork holds the same commits as its origin, and they are judged together.
+    shas = Commit.select(Commit.sha).where(among(Commit.id, commit_ids))
+    ids = list(Commit.select(Commit.id).where(Commit.sha.in_(shas)).scalars())
     if not ids:
         return False
     observed = _observed(ids)
@@ -80,15 +82,18 @@ def _observed(ids: list[int]) -> set[Link]:
     near = Commit.committed_at.between(CommitSighting.at - clock.DAY, CommitSighting.at + clock.DAY)
     own = Session.repository_id == Commit.repository_id
     query = (
-        CommitSighting.select(Session.id, Commit.id, Commit.checkout_id, Session.checkout_id, own)
+        CommitSighting.select(Session.id, Commit.sha, Commit.id, Commit.checkout_id, Session.checkout_id, own)
         .join(Session, on=Session.id == CommitSighting.session_id)
         .join(Commit, on=names_commit())
         .where(among(Commit.id + 0, ids) & (own | near))  # + 0: look commits up by sha, not by id
+        # Where several repositories hold the sha, the likeliest comes last and wins.
+        .order_by(Commit.checkout_id.is_null(False), own, Commit.repository_id)
     )
-    return {
-        (session, commit, "observed", made_in or (checkout if is_own else None))
-        for session, commit, made_in, checkout, is_own in query.tuples()
+    links: dict[tuple[int, str], Link] = {
+        (session, sha): (session, commit, "observed", made_in or (checkout if is_own else None))
+        for session, sha, commit, made_in, checkout, is_own in query.tuples()
     }
+    return set(links.values())
 
 
 def _during(commits: list[Any], sessions: Any) -> Iterator[tuple[int, list[Any]]]:

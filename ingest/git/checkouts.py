@@ -138,16 +138,20 @@ def name_repositories() -> None:
     """Choose each one's main checkout and name. Namesakes are told apart by owner or parent folder."""
     order = Checkout.missing, Checkout.worktree.is_null(False), Checkout.path
     roots: dict[int, str] = {}
-    for id, path in Checkout.select(Checkout.repository_id, Checkout.path).order_by(*order).tuples():
-        roots.setdefault(id, path)
+    named_after: dict[int, str] = {}
+    for checkout in Checkout.select().order_by(*order):
+        roots.setdefault(checkout.repository_id, checkout.path)
+        folder = layout.clone_folder(checkout.git_dir) if checkout.worktree else checkout.path
+        named_after.setdefault(checkout.repository_id, folder)
     namesakes: dict[str, list[tuple[Repository, str]]] = defaultdict(list)
     for row in Repository.select().order_by(Repository.id):
-        root = roots.get(row.id, row.root)
-        namesakes[layout.plain_name(row.remote, root).lower()].append((row, root))
+        folder = named_after.get(row.id, row.root)
+        namesakes[layout.plain_name(row.remote, folder).lower()].append((row, folder))
     for group in namesakes.values():
-        paths = [row.remote or folders.slashed(root) for row, root in group]
-        for (row, root), longer in zip(group, distinct_names(paths), strict=True):
-            name = longer if len(group) > 1 else layout.plain_name(row.remote, root)
+        paths = [row.remote or folders.slashed(folder) for row, folder in group]
+        for (row, folder), longer in zip(group, distinct_names(paths), strict=True):
+            name = longer if len(group) > 1 else layout.plain_name(row.remote, folder)
+            root = roots.get(row.id, row.root)
             if (name, root) != (row.name, row.root):
                 Repository.update(name=name, root=root).where(Repository.id == row.id).execute()
                 touch()

@@ -86,6 +86,12 @@ def plain_name(remote: str | None, root: str) -> str:
     return folder if folder.lower() == name else name
 
 
+def clone_folder(git_dir: str) -> str:
+    """The folder that a clone is named after: a bare one has only worktrees, named after their branches."""
+    folder, name = os.path.split(git_dir)
+    return folder if name.startswith(".") else git_dir.removesuffix(".git")
+
+
 def stamp(paths: Iterable[str]) -> str:
     """Changes when any of these files or folders is written, made or removed."""
     seen: list[tuple[str, int, int, int]] = []
