@@ -6,8 +6,10 @@ from models.skills import Skill
 from models.store import evidence
 from tests.ingest.git_tools import working
 
-REVIEW = "---\nname: review\ndescription: >\n  Check a change\n  before merging\n"
+REVIEW = (
+    "---\nname: review\ndescription: >\n  Check a change\n  before merging\n"
     "role: [Verification, repair]\n---\n"
+)
 
 
 def put(file, text):
