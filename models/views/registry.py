@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 from models import clock
 from models.errors import UsageError
@@ -158,20 +158,26 @@ class View:
     @cached_property
     def model(self) -> "type[BaseModel]":
         """The parameters as a pydantic model, for input that no command line has checked."""
-        from pydantic import Field, create_model
+        from pydantic import ConfigDict, Field, create_model
 
         fields: dict[str, Any] = {
             p.name: (p.type, Field(p.default, description=p.help.text, ge=p.help.least, le=p.help.most))
             for p in self.params
         }
-        return create_model(self.name.title().replace(" ", "").replace("-", ""), **fields)
+        config = ConfigDict(coerce_numbers_to_str=True)  # since: 7
+        return create_model("Arguments", __config__=config, **fields)
 
     def parse(self, raw: Mapping[str, Any]) -> dict[str, Any]:
         """Arguments from a URL or a model's tool call, checked and converted."""
         from pydantic import ValidationError
 
+        given = self._named(raw)
+        for param in self.params:
+            value = given.get(param.name)
+            if isinstance(value, str) and list in map(get_origin, (param.type, *get_args(param.type))):
+                given[param.name] = [value]
         try:
-            return dict(self.model(**self._named(raw)))
+            return dict(self.model(**given))
         except ValidationError as error:
             first = error.errors()[0]
             raise UsageError(f"{first['loc'][0]}: {first['msg']}.") from None

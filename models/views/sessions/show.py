@@ -114,7 +114,8 @@ def _place_of(agent: Session, calls: list[Call]) -> int:
 
 
 def _line(agent: Session) -> str:
-    counts = f"{formats.count(agent.tool_calls, 'call')}, {agent.tool_errors} failed, {formats.usd(agent.total_usd)}"
+    calls = formats.count(agent.tool_calls, "call")
+    counts = f"{calls}, {agent.tool_errors} failed, {formats.usd(agent.total_usd)}"
     return f"{agent.native_id} ({agent.agent or 'subagent'}; {counts}): {agent.title or ''}"
 
 

@@ -1,0 +1,1 @@
+"""`ax mcp`: the views and the knowledge cards, for agents."""
