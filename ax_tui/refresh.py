@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from ax_tui.history import ingests, runs
 from ingest.context import Options, Progress
 from ingest.lock import ingest_lock
-from ingest.pipeline import ingest
+from ingest.pipeline import TRANSCRIPTS, ingest
 from ingest.report import Report
 from ingest.stages import Stage
+from models.evidence import Mark
 from models.settings import Settings
 
 # These write the ledger. A checkpoint can fall due with no new evidence, when a session goes idle.
@@ -21,9 +23,28 @@ def refresh(
     options: Options = Options(),  # noqa: B008
     show: Callable[[Progress], None] = lambda progress: None,
     stopping: Callable[[], bool] = lambda: False,
+    *,
+    asked: bool = False,
 ) -> Report:
-    """The stores must be open. When another ingest holds the lock, the report is `busy`."""
+    """The stores must be open. When another ingest holds the lock, the report is `busy`.
+
+    One that the user `asked` for is always a run of its own. Any other becomes one when a stage asks
+    for `runs.current_id()`, so a stage should do that only for something that it is about to store.
+    """
+    runs.settle(settings)
     with ingest_lock(settings.data_dir) as had:
         if not had:
             return Report(busy=True)
-        return ingest(settings, options, LEDGER_STAGES, show, stopping)
+        with ingests.recording(settings, options, asked=asked) as run:
+
+            def progress(made: Progress) -> None:
+                if made.stage == TRANSCRIPTS and run.elapsed_ms > ingests.LONG_MS:
+                    run.start()
+                show(made)
+
+            if asked and ingests.follows_reset(run):
+                # The detectors then look again, though no evidence is new.
+                Mark.delete().where(Mark.name == LEDGER_STAGES[0].name).execute()
+            report = ingest(settings, options, LEDGER_STAGES, progress, stopping)
+            ingests.note(run, report)
+        return report

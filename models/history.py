@@ -136,3 +136,13 @@ def find_run(number: int) -> Run:
     if not run:
         raise NotFound(f"There is no run {number}. `ax history list` shows them.")
     return run
+
+
+def items_of(run: int) -> list[tuple[str, str]]:
+    """The kind and id of each proposal and retro that a run worded, decided or wrote."""
+    find_run(run)
+    worded = Alternative.select(Alternative.kind, Alternative.item).where(Alternative.run_id == run)
+    decided = Decision.select(Decision.kind, Decision.item).where(Decision.run_id == run)
+    written = ApplyEvent.select(ApplyEvent.proposal_id).where(ApplyEvent.run_id == run)
+    found = [*worded.order_by(Alternative.id).tuples(), *decided.order_by(Decision.id).tuples()]
+    return list(dict.fromkeys([*found, *(("proposal", id) for id in written.scalars() if id)]))

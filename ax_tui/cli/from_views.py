@@ -62,6 +62,11 @@ class ViewCommand(click.Command):
         if as_json and as_csv:
             raise UsageError("Choose one of --json and --csv.")
         settings = opened(catch_up=not no_refresh)
+        result = self.view.run(settings, self.arguments(given))
+        print_result(result, self.view.empty, as_json=as_json, as_csv=as_csv)
+
+    def arguments(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The view's arguments from click's, asking for any that was given as `?`."""
         args = {
             name: (list(value) or None) if isinstance(value, tuple) else value
             for name, value in given.items()
@@ -69,7 +74,7 @@ class ViewCommand(click.Command):
         for name in ("project", "skill"):
             if args.get(name) == "?":
                 args[name] = _pick(name)
-        print_result(self.view.run(settings, args), self.view.empty, as_json=as_json, as_csv=as_csv)
+        return args
 
 
 def _pick(what: str) -> str:

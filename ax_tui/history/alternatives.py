@@ -14,7 +14,7 @@ def of(kind: str, item: str) -> list[Alternative]:
 
 
 def store(kind: str, item: str, text: str, origin: Origin, **fields: Any) -> Alternative:
-    """The item's alternative with this text, added if it is new. `fields`: confidence, model, tokens, data."""
+    """The item's alternative with this text, added if new. `fields`: confidence, model, tokens, data."""
     known: Alternative | None = Alternative.get_or_none(_about(kind, item) & (Alternative.text == text))
     if known:
         return known

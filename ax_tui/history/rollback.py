@@ -9,6 +9,7 @@ from typing import Any, Literal
 from ax_tui.history import changes, disk, markers, runs
 from ax_tui.history.changes import Change, same
 from ax_tui.history.units import Block, Refused, Unit, newline_of, unit_of, with_newline
+from ingest.redact import mask_data
 from models.history import ApplyEvent, find_run
 from models.settings import Settings
 from models.store import ledger
@@ -25,9 +26,10 @@ class Row:
     change: Change | None = None
 
     def data(self) -> dict[str, Any]:
+        """With secrets masked."""
         event = self.event
         named = {"event": event.id, "path": event.path, "unit": event.unit, "key": event.key}
-        texts = {"current": self.current, "restore": event.prior, "prior_state": event.prior_state}
+        texts = mask_data({"current": self.current, "restore": event.prior, "prior_state": event.prior_state})
         return {**named, "outcome": self.outcome, "reason": self.reason, **texts}
 
 
@@ -43,6 +45,16 @@ class Report:
     @property
     def ok(self) -> bool:
         return not self.count("conflict", "failed", "waiting")
+
+    def data(self) -> dict[str, Any]:
+        counts = {
+            "found": len(self.rows),
+            "restorable": self.count("restorable"),
+            "restored": self.count("restored"),
+            "skipped": self.count("unknown", "conflict"),
+            "failed": self.count("failed", "waiting"),
+        }
+        return {"run": self.run, **counts, "rows": [row.data() for row in self.rows], "omitted": 0}
 
     @property
     def diff(self) -> str:

@@ -135,7 +135,10 @@ def record(
         yield run
     except Exception as error:
         run.status, run.error = "failed", str(error) or type(error).__name__
-        run.start()
+        # A fault that lasts, such as a bad setting, meets every read, and is worth one run.
+        last = Run.select().order_by(Run.id.desc()).first()
+        if not last or (last.command, last.status) != (command, "failed"):
+            run.start()
         raise
     except BaseException:
         run.status = "interrupted"

@@ -70,7 +70,7 @@ def _ingest(
         _dry_run(options, as_json)
         return
     with progress_display(progress) as show:
-        report = refresh(opened(), options, show)
+        report = refresh(opened(), options, show, asked=True)
     if report.busy:
         raise AxError("Another ax is reading transcripts. Try again when it has finished.")
     for problem in report.problems:

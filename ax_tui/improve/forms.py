@@ -1,0 +1,71 @@
+"""What each of the five forms looks like as text, with its marker."""
+
+import json
+import math
+import re
+
+from ax_tui.history import markers
+from models.improve import Proposal
+
+# ax writes these itself. A hook or an automation only ever gets a brief.
+WRITTEN = ("guidance", "skill", "subagent")
+BYTES_PER_TOKEN = 4
+LONGEST_DESCRIPTION = 1000
+
+_WORD = re.compile(r"[a-z0-9]+(?:[_-][a-z0-9]+)*")
+# Words that YAML would read as a number, a date, a flag or nothing.
+_NOT_TEXT = re.compile(r"[0-9][0-9e_-]*|0b[01_]+|0[xo].*|true|false|null|yes|no|on|off|y|n")
+
+
+def artifact(proposal: Proposal, wording: str) -> str:
+    """The text to put in place: a marked block, a whole file, a hook entry or a scheduled command."""
+    payload = proposal.payload
+    if proposal.form == "guidance":
+        return markers.wrap(proposal.id, wording)
+    if proposal.form in WRITTEN:
+        head = frontmatter(name=slug(proposal), description=description(proposal), ax_id=proposal.id)
+        return f"{head}\n{wording.strip()}\n"
+    command = f"{payload.get('command') or '<command>'} # ax:{proposal.id}"
+    if proposal.form == "automation":
+        return f"{payload.get('schedule') or '<schedule>'} {command}"
+    matcher = {"matcher": payload["tool"]} if payload.get("tool") else {}
+    entry = {**matcher, "hooks": [{"type": "command", "command": command, "timeout": 10}]}
+    return json.dumps(entry, indent=2, ensure_ascii=False)
+
+
+def frontmatter(**fields: object) -> str:
+    return "".join(["---\n", *(f"{key}: {_scalar(value)}\n" for key, value in fields.items()), "---\n"])
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, str):
+        value = "".join(filter(str.isprintable, " ".join(value.split())))
+        if _WORD.fullmatch(value) and not _NOT_TEXT.fullmatch(value):
+            return value
+    # JSON is YAML. Some readers end the frontmatter at any three dashes, so those are escaped.
+    return json.dumps(value, ensure_ascii=False).replace("--", "-\\u002d")
+
+
+def slug(proposal: Proposal) -> str:
+    words = re.findall(r"[a-z0-9]+", str(proposal.payload.get("name") or proposal.title).lower())
+    return "-".join(words)[:60].rstrip("-") or f"ax-{proposal.id}"
+
+
+def description(proposal: Proposal) -> str:
+    """When a skill or subagent is to be used. The harness loads this, and only this, into every session."""
+    text = proposal.payload.get("trigger") or proposal.payload.get("when") or proposal.title
+    return str(text)[:LONGEST_DESCRIPTION]
+
+
+def removes(proposal: Proposal) -> str | None:
+    """The landed proposal that this one takes out, if that is what it does."""
+    return proposal.payload.get("removes") or None
+
+
+def rule_tokens(proposal: Proposal, wording: str) -> int:
+    """An estimate of what it adds to every session."""
+    if proposal.form not in WRITTEN or removes(proposal):
+        return 0
+    named = f"{slug(proposal)}: {description(proposal)}"
+    loaded = artifact(proposal, wording) if proposal.form == "guidance" else named
+    return math.ceil(len(loaded.encode(errors="replace")) / BYTES_PER_TOKEN)

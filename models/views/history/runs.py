@@ -1,0 +1,221 @@
+"""Runs: the list, one in full, and their totals."""
+
+from statistics import median
+from typing import Annotated, Any, Literal
+
+from peewee import fn
+
+from models import clock, formats
+from models.history import Alternative, AppEvent, ApplyEvent, Decision, ModelUse, Run, find_run, items_of
+from models.improve import Proposal
+from models.store import among
+from models.views.history.changes import change_data
+from models.views.registry import Column, Help, Limit, Link, Result, Row, view
+from models.views.scope import Scope
+
+RunNumber = Annotated[int, Help("A run's number, from `history list`.", positional=True)]
+Status = Literal["running", "ok", "partial", "failed", "interrupted"]
+
+
+@view(
+    "history list",
+    "What ax itself has done, newest first: one run for each ingest, decision, file change or rollback.",
+    [
+        Column("id", "int", "Run"),
+        Column("started_at", "time", "Started"),
+        Column("command"),
+        Column("scope_text", title="Scope"),
+        Column("status"),
+        Column("duration_ms", "duration", "Took"),
+        Column("models", "list", shown=False),
+        Column("changes", "int"),
+        Column("summary"),
+    ],
+    empty="No runs match. Every command that changes something is recorded as one.",
+    opens=lambda row: Link("history audit", {"run": row["id"]}) if row["changes"] else None,
+)
+def runs(
+    limit: Limit = 20,
+    command: Annotated[str | None, Help("Only this command: `improve`, or `improve accept`.")] = None,
+    status: Annotated[Status | None, Help("Only runs that ended this way.")] = None,
+) -> Result:
+    query = Run.select().order_by(Run.id.desc())
+    if command:
+        words = " ".join(command.lower().split()).removeprefix("ax ")
+        query = query.where((Run.command == words) | Run.command.startswith(f"{words} "))
+    if status:
+        query = query.where(Run.status == status)
+    page = list(query.limit(limit))
+    ids = [run.id for run in page]
+    used = list(ModelUse.select().where(among(ModelUse.run_id, ids)))
+    changed = ApplyEvent.select(ApplyEvent.run_id, fn.count()).where(among(ApplyEvent.run_id, ids))
+    counts = dict(changed.where(ApplyEvent.state != "pending").group_by(ApplyEvent.run_id).tuples())
+    rows = [
+        {
+            **_run_row(run),
+            "scope_text": _scope_text(run.scope),
+            "models": sorted({use.model or use.provider for use in used if use.run_id == run.id}),
+            "changes": counts.get(run.id, 0),
+            "summary": run.summary or run.error or "",
+        }
+        for run in page
+    ]
+    return Result(rows, query.count() - len(rows))
+
+
+@view("history show", "One run in full, with its settings, steps, tokens, decisions and file changes.")
+def show(run: RunNumber) -> Result:
+    import json
+
+    found = find_run(run)
+    uses = (ModelUse.step, ModelUse.provider, ModelUse.model, ModelUse.prompt_tokens, ModelUse.output_tokens)
+    decided = (Decision.kind, Decision.item, Decision.choice, Decision.alternative_id, Decision.reason)
+    events = ApplyEvent.select().where(ApplyEvent.run_id == run).order_by(ApplyEvent.id)
+    whole = {
+        **_run_row(found),
+        "started_at": clock.iso(found.at),
+        "ended_at": clock.iso(found.ended_at),
+        "parent": found.parent_id,
+        **{name: getattr(found, name) for name in ("summary", "settings", "steps", "results", "error")},
+        "tokens": list(ModelUse.select(*uses).where(ModelUse.run_id == run).dicts()),
+        "items": [{"kind": kind, "item": item} for kind, item in items_of(run)],
+        "decisions": list(Decision.select(*decided).where(Decision.run_id == run).dicts()),
+        "apply_events": [change_data(event) | {"at": clock.iso(event.at)} for event in events],
+    }
+    return Result(extra=whole, summary=json.dumps(whole, indent=2).split("\n"))
+
+
+@view(
+    "history stats",
+    "Totals of ax's own work: runs by command and outcome, model tokens, approval rate, applies, rollbacks.",
+    [
+        Column("command"),
+        Column("status"),
+        Column("runs", "int"),
+        Column("median_ms", "duration", "Median time"),
+    ],
+    scoped=("since",),
+)
+def stats(scope: Scope) -> Result:
+    within = Run.select(Run.id).where(scope.times(Run.at))
+    groups: dict[tuple[str, str], list[int | None]] = {}
+    for command, status, took in within.select(Run.command, Run.status, Run.duration_ms).tuples():
+        groups.setdefault((command, status), []).append(took)
+    rows = [
+        {"command": command, "status": status, "runs": len(times), "median_ms": _median(times)}
+        for (command, status), times in sorted(groups.items())
+    ]
+    used = ModelUse.select(fn.total(ModelUse.prompt_tokens), fn.total(ModelUse.output_tokens))
+    prompt, output = map(int, used.where(ModelUse.run_id.in_(within)).tuples().get())
+    proposals = _tally(Proposal.status, scope.times(Proposal.created_at), ("open", "accepted", "rejected"))
+    # An item counts once in a run, however many steps its decision took.
+    decided = Decision.select(Decision.run_id, Decision.kind, Decision.item, Decision.choice).distinct()
+    choices = [
+        choice for *_, choice in decided.where(scope.times(Decision.at)).tuples() if choice != "reopened"
+    ]
+    rate = choices.count("accepted") / len(choices) if choices else None
+    made = scope.times(ApplyEvent.at) & (ApplyEvent.state != "pending")
+    applies = ApplyEvent.select().where(made & ApplyEvent.undoes_id.is_null()).count()
+    rollbacks = ApplyEvent.select().where(made & ApplyEvent.undoes_id.is_null(False)).count()
+    extra = {
+        "runs": sum(map(len, groups.values())),
+        "median_ms": _median([took for times in groups.values() for took in times]),
+        "tokens": {"prompt": prompt, "output": output},
+        "proposals": proposals,
+        "decisions": {choice: choices.count(choice) for choice in ("accepted", "rejected", "skipped")},
+        "approval_rate": rate,
+        "applies": applies,
+        "rollbacks": rollbacks,
+    }
+    summary = [
+        f"Proposals: {', '.join(f'{number} {status}' for status, number in proposals.items())}.",
+        "Nothing has been reviewed."
+        if rate is None
+        else f"Approval rate: {rate:.0%} of {formats.count(len(choices), 'decision')}.",
+        f"File changes: {applies} made, {rollbacks} rolled back.",
+        f"Model tokens that ax used: {formats.short(prompt)} in, {formats.short(output)} out.",
+    ]
+    return Result(rows, extra=extra, summary=summary)
+
+
+@view(
+    "history events",
+    "ax's own event log, newest first: runs, decisions, file changes, hook installs and failures.",
+    [
+        Column("at", "time", "Time"),
+        Column("type"),
+        Column("status"),
+        Column("run", "int"),
+        Column("text", title="Details"),
+    ],
+    empty="No events match. Every run of ax that changes something logs some.",
+)
+def events(
+    limit: Limit = 20,
+    type: Annotated[str | None, Help("Only this type or family: `apply.done`, or `proposal`.")] = None,
+) -> Result:
+    fields = (AppEvent.id, AppEvent.uid, AppEvent.at, AppEvent.type, AppEvent.status, AppEvent.details)
+    query = AppEvent.select(*fields, AppEvent.run_id.alias("run"), AppEvent.user, AppEvent.host)
+    if name := (type or "").strip().lower():
+        query = query.where((AppEvent.type == name) | AppEvent.type.startswith(f"{name}."))
+    result = Result.page(query.order_by(AppEvent.id.desc()), limit)
+    for row in result.rows:
+        row["text"] = ", ".join(f"{key}: {value}" for key, value in row["details"].items())
+    return result
+
+
+@view(
+    "history results",
+    "Every stored wording or retro version of the items that one run dealt with, and which was chosen.",
+    [
+        Column("kind"),
+        Column("item"),
+        Column("rank", "int"),
+        Column("origin"),
+        Column("decision"),
+        Column("run", "int"),
+        Column("confidence", shown=False),
+        Column("model", shown=False),
+        Column("tokens", "tokens", shown=False),
+        Column("text"),
+    ],
+    empty="That run dealt with no proposal or retro.",
+)
+def results(run: RunNumber) -> Result:
+    names = ("id", "kind", "item", "rank", "origin", "decision", "confidence", "model", "tokens", "text")
+    query = Alternative.select(
+        *(getattr(Alternative, name) for name in names), Alternative.run_id.alias("run")
+    )
+    rows: list[Row] = []
+    for kind, item in items_of(run):
+        rows += (
+            query.where((Alternative.kind == kind) & (Alternative.item == item))
+            .order_by(Alternative.rank)
+            .dicts()
+        )
+    return Result(rows)
+
+
+def _run_row(run: Run) -> Row:
+    names = ("id", "uid", "user", "host", "command", "scope", "status", "duration_ms")
+    return {**{name: getattr(run, name) for name in names}, "started_at": run.at}
+
+
+def _scope_text(scope: dict[str, Any]) -> str | None:
+    parts = [
+        str(value)
+        if key == "project"
+        else f"{key} {formats.cell('list' if isinstance(value, list) else 'text', value)}"
+        for key, value in scope.items()
+    ]
+    return ", ".join(parts) or None
+
+
+def _median(times: list[int | None]) -> float | None:
+    known = [took for took in times if took is not None]
+    return median(known) if known else None
+
+
+def _tally(field: Any, condition: Any, names: tuple[str, ...]) -> dict[str, int]:
+    counts = dict(field.model.select(field, fn.count()).where(condition).group_by(field).tuples())
+    return {name: counts.get(name, 0) for name in names}
