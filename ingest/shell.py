@@ -57,11 +57,14 @@ class Segment:
         self.words = typed[at:]
 
     def _assignments(self, at: int) -> int:
+        if self.typed[at + 1 : at + 2] == ["="] and self.typed[at].startswith("$"):
+            return len(self.typed)  # PowerShell's `$name = value`
         while at < len(self.typed) and "=" in self.typed[at]:
             name, _, value = self.typed[at].partition("=")
-            if not name.removeprefix("$env:").removesuffix("+").isidentifier():
+            name = name.removeprefix("$env:").strip("$+")
+            if not name.isidentifier():
                 break
-            self.env[name.removeprefix("$env:")] = value
+            self.env[name] = value
             at += 1
         return at
 
@@ -174,7 +177,7 @@ def program_name(word: str) -> str:
 
 def _segments(command: str, cwd: str | None, shells_left: int) -> list[Segment]:
     found = []
-    folders = {(): cwd}  # type: dict[tuple[int, ...], str | None]
+    folders: dict[tuple[int, ...], str | None] = {(): cwd}
     for simple in split(command):
         words, scope = simple.words, simple.scope
         start = 0

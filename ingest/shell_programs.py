@@ -8,7 +8,7 @@ def _set(words: str) -> frozenset[str]:
 # Programs and subcommands that run the command which follows them.
 WRAPPERS = _set(
     "sudo doas env time timeout gtimeout nohup nice ionice stdbuf command builtin exec xargs caffeinate "
-    "setsid unbuffer watch rtk wsl cross-env dotenv npx bunx pnpx uvx xvfb-run"
+    "setsid unbuffer watch rtk wsl cross-env dotenv npx bunx pnpx uvx xvfb-run corepack"
 )
 RUNNERS = {
     "uv": ("run",),
@@ -23,6 +23,7 @@ RUNNERS = {
     "pnpm": ("exec", "dlx"),
     "yarn": ("exec", "dlx"),
     "bun": ("x",),
+    "fnm": ("exec",),
     "mise": ("exec", "x"),
     "rtk": ("proxy", "err", "test"),
 }
@@ -33,7 +34,7 @@ CHANGES_FOLDER = _set("cd pushd set-location push-location")
 # They prepare or decorate the command that matters.
 INCIDENTAL = CHANGES_FOLDER | _set(
     "popd pop-location export unset set source . echo printf sleep true false : [ [[ test pwd trap local "
-    "declare exit wait clear shopt ulimit nvm write-host write-output start-sleep"
+    "declare exit wait clear shopt ulimit nvm fnm write-host write-output start-sleep"
 )
 
 SCRIPT_RUNNERS = _set("npm pnpm yarn bun deno composer mise hatch")
@@ -61,6 +62,7 @@ VALUE_OPTIONS = {
         ("dotenv", "-e -f"),
         ("npx bunx pnpx", "-p --package"),
         ("uv uvx", "-p --python --with --from --project --directory --extra --group --package --env-file"),
+        ("fnm", "--using"),
         ("conda", "-n -p --name"),
         ("git", "-C -c -m -F --git-dir --work-tree --message --grep --author"),
         ("gh glab", "-R -X -H -f -F -q -t -b --repo --method --jq --json --title --body"),

@@ -10,6 +10,7 @@ MAX_DEPTH = 12
 _TOKEN = re.compile(
     r"""([ \t\r]*+)(?:
         (?P<redirect>[0-9]?(?:<<<|<<-?|>>|>&|<&|>\||<>|[<>](?!\())|&>>?)
+      | (?P<words>(?:(?!\#)[^ \t\r\n'"\\$`;&|()<>]++[ ])++)
       | (?P<plain>[^ \t\r\n'"\\$`;&|()<>]++)
       | (?P<operator>&&|\|\||\|&?|;;?&?|&|\n)
       | (?P<other>.)
@@ -63,7 +64,12 @@ class _Reader:
             if pieces and (token[1] or closes or kind == "operator" or kind == "redirect"):
                 self._add_word(command, "".join(pieces), redirect)
                 pieces, redirect = [], ""
-            if kind == "plain":
+            if kind == "words":  # most of a line, in one step
+                first, *rest = piece[:-1].split(" ")
+                self._add_word(command, "".join([*pieces, first]), redirect)
+                command.words += rest
+                pieces, redirect = [], ""
+            elif kind == "plain":
                 if piece[0] == "#" and not pieces:
                     self.at = self._find("\n")
                 else:

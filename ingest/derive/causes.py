@@ -7,11 +7,10 @@ CAUSE = 90
 
 # What a harness adds around a program's output.
 _FRAME = re.compile(
-    r"\x1b\[[0-9;?]*[A-Za-z]|</?tool_use_error>|\r"
-    r"|^(?:Exit code:? -?\d+|Command exited with code -?\d+|\(no output\)|\[… .* cut …\]|Script failed"
-    r"|Script error:|Wall time.*|Output:|exit status \d+|Node\.js v[\d.]+)$",
-    re.MULTILINE,
+    r"\n(?:Exit code:? -?\d+|Command exited with code -?\d+|\(no output\)|\[… .* cut …\]|Script failed"
+    r"|Script error:|Wall time.*|Output:|exit status \d+|Node\.js v[\d.]+)(?=\n)"
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Source code, test names and search results may hold any words.
 _QUOTATION = re.compile(
     r"\s*>?\s*\d+\s*[|│\t→]|\s*(?:✓|✔|\(pass\)|ok\s|PASS\b|--- PASS|=== RUN|[$>+] )|\d+[:-]\D"
@@ -19,7 +18,7 @@ _QUOTATION = re.compile(
 
 # One finding of a test runner, compiler or linter.
 _FINDING = re.compile(
-    r"^[ \t]*+(?:--- FAIL: |FAIL(?:ED)?\b[ :\t]+\S|\(fail\) |not ok \d|[✗✘×●] \S|E {3}\w|error\[[\w-]+\]"
+    r"\n[ \t]*+(?:--- FAIL: |FAIL(?:ED)?\b[ :\t]+\S|\(fail\) |not ok \d|[✗✘×●] \S|E {3}\w|error\[[\w-]+\]"
     r"|\d+:\d+ +error |[A-Z]{1,4}\d{3,4} [\[A-Z`]"
     r"|\S{1,200}?(?:\(\d+,\d+\): error|:\d+(?::\d+)?(?::| -)? (?:fatal )?error\b"
     r"|\.(?:go|py):\d+:\d+: (?!warning|note)))",
@@ -27,7 +26,7 @@ _FINDING = re.compile(
 )
 # Its closing count or verdict.
 _VERDICT = re.compile(
-    r"^[ \t]*+(?:FAIL$|[1-9]\d* (?:fail(?:ing|ed)?|issues?:|errors?\b)|[#ℹ] fail [1-9]"
+    r"\n[ \t]*+(?:FAIL$|[1-9]\d* (?:fail(?:ing|ed)?|issues?:|errors?\b)|[#ℹ] fail [1-9]"
     r"|(?:Found|Summary:) [1-9]\d* (?:error|diagnostic)|✖ \d+ (?:problems? \([1-9]|error)|test result: FAILED"
     r"|(?:=+|Tests?:?|Test (?:Files|Suites):?|\d+ \w+,) .{0,60}?\b[1-9]\d* (?:failed|failures?|errors?)\b)",
     re.MULTILINE,
@@ -53,7 +52,8 @@ _VARYING = re.compile(
 
 
 def unframed(output: str | None) -> str:
-    return _FRAME.sub("", output or "").strip()
+    text = (output or "").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>").replace("\r", "")
+    return _FRAME.sub("", _COLOUR.sub("", f"\n{text}\n")).strip()
 
 
 def own_lines(text: str) -> list[str]:
@@ -61,15 +61,11 @@ def own_lines(text: str) -> list[str]:
     return [line[: 2 * LINE] for line in text.split("\n") if line.strip() and not _QUOTATION.match(line)]
 
 
-def line_at(text: str, place: int) -> str:
-    end = text.find("\n", place)
-    return text[text.rfind("\n", 0, place) + 1 : end if end >= 0 else None]
-
-
 def report_line(text: str) -> str | None:
     """Where the output reports failed tests or diagnostics: the first finding, else the count."""
+    text = "\n" + text  # a pattern that starts with a plain character is much quicker than one with ^
     found = _FINDING.search(text) or _VERDICT.search(text)
-    return line_at(text, found.start()) if found else None
+    return text[found.start() + 1 :].partition("\n")[0] if found else None
 
 
 def is_complaint(line: str, programs: set[str]) -> bool:

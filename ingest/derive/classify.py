@@ -112,7 +112,7 @@ class Judge:
         report = None
         if line.verifies or line.triggers_checks:
             report = causes.report_line(text) or said.find(self.feedback)
-        blocker, slip = said.find(self.environment), said.find(self.workflow)
+        blocker, slip = said.find(self.environment), None if report else said.find(self.workflow)
 
         if not (report or complaints or blocker or slip) and (answer := self._answer(call, line, said, text)):
             return answer, None

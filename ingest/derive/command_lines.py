@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from hashlib import blake2b
+from posixpath import basename, join
 
 from ingest import shell
 from ingest.derive.remotes import Remote, remote_of
@@ -124,7 +125,11 @@ def _written(segment: Segment) -> list[str]:
     program = segment.program
     if program in ("rm", "tee", "touch"):
         paths += segment.operands
-    elif program in ("cp", "mv") or (program == "sed" and any(map(_in_place, segment.flags))):
+    elif program in ("cp", "mv") and len(segment.operands) > 1:
+        *sources, target = segment.operands
+        into_folder = len(sources) > 1 or target.endswith(("/", "."))
+        paths += [join(target, basename(each)) for each in sources] if into_folder else [target]
+    elif program == "sed" and any(map(_in_place, segment.flags)):
         paths += segment.operands[1:][-1:]
     # What a variable or a pattern stood for is not known.
     return [

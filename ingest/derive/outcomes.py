@@ -1,7 +1,10 @@
 """The `outcomes` stage: a CallFact for each call, with its recovery in the same session, and its writes."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any
+
+from msgspec import Struct
 
 from ingest.context import Context, Derived
 from ingest.derive.across import mark_unchanged
@@ -21,11 +24,11 @@ _CALLS = """
     SELECT id, uid, seq, at, tool, action, status, refused_by, exit_code, duration_ms, reply_bytes,
         parent_uid, input_hash, cwd, target, description, command,
         CASE WHEN status != 'ok' OR command IS NOT NULL THEN output END
-    FROM call WHERE session_id = ?
+    FROM call WHERE session_id = ? ORDER BY seq
 """
 
 
-class _Call(NamedTuple):
+class _Call(Struct, gc=False):
     id: int
     uid: str
     seq: int
@@ -72,9 +75,12 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
 
 
 def _calls(session: int) -> list[_Call]:
-    calls = list(map(_Call._make, evidence.execute_sql(_CALLS, [session])))
-    calls.sort(key=lambda call: (call.seq, call.at or 0, call.uid))
-    scripts = {call.parent_uid for call in calls}
+    calls = list(starmap(_Call, evidence.execute_sql(_CALLS, [session])))
+    if len({call.seq for call in calls}) < len(calls):
+        calls.sort(key=lambda call: (call.seq, call.at or 0, call.uid))
+    scripts = {call.parent_uid for call in calls if call.parent_uid}
+    if not scripts:
+        return calls
     explained = {call.parent_uid for call in calls if call.status in ("error", "blocked")}
     return [
         call
@@ -122,7 +128,7 @@ class _Walk:
         written = recorded or (
             self._shell_writes(call, line) if line.writes and verdict.status == "ok" else []
         )
-        for write in {write[0]: write for write in written}.values():
+        for write in {write[0]: write for write in written}.values() if written else ():
             self.writes.append((call.id, self.session, position, call.at, call.tool, *write, False, None))
         fact = [
             call.id, call.uid, self.session, call.seq, position, call.at, call.tool, call.action,

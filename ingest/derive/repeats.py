@@ -29,7 +29,7 @@ class Repeats:
             self._reads = {}
         for path in paths:
             self._reads.pop(_name(path), None)
-        if command and not line.verifies:
+        if command and self._reads and not line.verifies:
             self._reads = {name: answers for name, answers in self._reads.items() if name not in command}
 
 

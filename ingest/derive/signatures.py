@@ -66,6 +66,7 @@ def command_work(line: CommandLine, roots: tuple[str, ...]) -> Work:
     return _work(f"exec:{line.name}:{subject}" if subject else f"exec:{line.name}", kind, remote)
 
 
+@lru_cache(maxsize=1024)
 def _work(signature: str, kind: str, remote: Remote | None = None) -> Work:
     signature = " ".join(signature[:LONGEST].lower().split())
     signature = _VARYING.sub(lambda found: found[1] or "N", signature)

@@ -1,7 +1,10 @@
 """The `tasks` stage: recoveries in later sessions, then each task's and instruction's outcome."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any
+
+from msgspec import Struct
 
 from ingest.context import Context, Derived
 from ingest.derive.across import link_recoveries
@@ -13,14 +16,13 @@ from models.store import among, evidence, insert_rows
 NOTE = 140
 
 
-class _Fact(NamedTuple):
+class _Fact(Struct, gc=False):
     session_id: int
     uid: str
     seq: int
     at: int | None
     status: str
     failed: bool
-    outcome: str | None
     kind: str
     signature: str
     intent: str | None
@@ -45,9 +47,9 @@ def run(context: Context) -> int:
 def compute(settings: Settings, sessions: list[int]) -> Derived:
     by_task: dict[tuple[int, str], list[_Fact]] = defaultdict(list)
     by_goal: dict[tuple[int, str | None], list[_Fact]] = defaultdict(list)
-    query = CallFact.select(*(getattr(CallFact, name) for name in _Fact._fields))
+    query = CallFact.select(*(getattr(CallFact, name) for name in _Fact.__struct_fields__))
     query = query.where(among(CallFact.session_id, sessions)).order_by(CallFact.session_id, CallFact.position)
-    for fact in map(_Fact._make, evidence.execute(query)):
+    for fact in starmap(_Fact, evidence.execute(query)):
         by_goal[fact.session_id, fact.goal_id].append(fact)
         if fact.task_id:
             by_task[fact.session_id, fact.task_id].append(fact)
@@ -78,14 +80,18 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
 
 class _Tally:
     def __init__(self, calls: list[_Fact]) -> None:
-        failures = [call for call in calls if call.failed]
-        self.unfixed = [call for call in failures if not call.fix_uid]
-        self.ok = sum(call.status == "ok" for call in calls)
-        self.failures, self.fixed = len(failures), len(failures) - len(self.unfixed)
+        self.ok = self.failures = 0
+        self.unfixed = []
+        for call in calls:
+            self.ok += call.status == "ok"
+            self.failures += call.failed
+            if call.failed and not call.fix_uid:
+                self.unfixed.append(call)
+        self.fixed = self.failures - len(self.unfixed)
         if self.unfixed:
             self.outcome: str | None = "partial" if self.ok else "failed"
         else:
-            self.outcome = "achieved" if self.ok or failures else None
+            self.outcome = "achieved" if self.ok or self.failures else None
 
 
 def _planned(session: int, item: Item, calls: list[_Fact]) -> tuple[Any, ...]:

@@ -104,6 +104,11 @@ def test_signature(command, signature, kind):
     assert command_work(read_line(command), ROOTS)[:2] == (signature, kind)
 
 
+def test_the_files_that_a_command_writes():
+    line = read_line("cd src; cp a/x.py lib/ && mv y z 2>/dev/null; sed -i s/a/b/ w | tee $LOG; rm old")
+    assert line.writes == [("src", path, path == "old") for path in ("lib/x.py", "z", "w", "old")]
+
+
 def test_inline_scripts_differ_by_their_text():
     lines = ("python -c 'a'", "python3 -c a | tail", "python -c 'b'", "python - <<E\nc\nE")
     first, same, *others = (command_work(read_line(line), ROOTS).signature for line in lines)

@@ -24,6 +24,7 @@ from ingest.shell import is_verification, normalised, runs, segments
         ("for f in a b; do wc -l $f; done", "wc"),
         ("# a comment; rm x\nls", "ls"),
         ("cd C:\\Users\\dev; C:\\Go\\bin\\go.exe test ./...", "go test"),
+        ('$env:BIN = "D:\\app.exe"; fnm exec --using 22 corepack pnpm test', "pnpm test"),
         ("bun src/index.ts", "bun"),
         ("command -v jq", "command"),
         ("cd x && echo hi", "echo"),
@@ -105,7 +106,8 @@ def test_a_segment_has_its_parts():
 @pytest.mark.parametrize(
     "command",
     ["git add . && npm run type-check", "go vet ./...", "make", "./run_tests.sh", "yarn test:unit",
-     "pnpm tsc", "ruff format --check .", "./gradlew :app:test", "cargo fmt --check", "python manage.py test"],
+     "pnpm tsc", "ruff format --check .", "./gradlew :app:test", "cargo fmt --check",
+     "python manage.py test"],
 )  # fmt: skip
 def test_verification(command):
     assert is_verification(command)
