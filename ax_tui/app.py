@@ -95,7 +95,11 @@ class AxApp(App[str]):
         self.watch(self, "theme", self._remember_theme, init=False)
         if self._starter:
             self.call_after_refresh(self._starter.start)
-        self.set_interval(60, lambda: [screen.minute_passed() for screen in self._ax_screens()])
+        self.set_interval(60, self._minute_passed)
+
+    def _minute_passed(self) -> None:
+        for screen in self._ax_screens():
+            screen.minute_passed()
 
     def _remember_theme(self, theme: str) -> None:
         self.run_worker(partial(preferences.remember_theme, self.settings, theme), thread=True)
@@ -106,9 +110,10 @@ class AxApp(App[str]):
         from ax_tui.refresh import refresh
         from ingest.worker import Worker
 
-        self._ingest_worker = Worker(
-            self.settings, refresh, lambda status: self.call_later(self.show_ingest, status)
-        )
+        def report(status: "Status") -> None:
+            self.call_later(self.show_ingest, status)
+
+        self._ingest_worker = Worker(self.settings, refresh, report)
         self._ingest_worker.start()
 
     def stop_ingest(self) -> None:

@@ -15,6 +15,8 @@ from models.store import evidence
 TITLE = 120
 FIRST_PROMPT = 500
 DEEPEST = 64
+# As in "Implement the following plan:" above a heading, which says more.
+_LEAD_IN = re.compile(r"\A[^\n]{1,40}:\s*\n#+ ")
 
 # Hook and limit records can be written long after the work, so they do not lengthen a session.
 _SPAN = """
@@ -121,8 +123,12 @@ def _session_row(cursor: Any, id: int) -> dict[str, Any] | None:
         "agent": facts.agent,
         "spawned_by": facts.spawned_by,
         "file_id": file_id,
-        "title": " ".join((facts.title or row["first_prompt"] or "").split())[:TITLE] or None,
+        "title": _title(facts.title, row["first_prompt"]),
     }
+
+
+def _title(recorded: str | None, first_prompt: str | None) -> str | None:
+    return " ".join((recorded or _LEAD_IN.sub("", first_prompt or "")).split())[:TITLE] or None
 
 
 def _native_id(session: int | None) -> str | None:

@@ -37,6 +37,7 @@ To add one of the six screens, write the module that its line in `ax_tui.app.SCR
 
 import time
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar, cast
 
 from textual import events, on
@@ -86,7 +87,8 @@ class AxScreen(Screen[None]):
     AUTO_FOCUS = "#body *"
     BINDINGS = [
         key("escape", "back", "Back", "Clear the filter or the marks, or go back", show=True),
-        key("slash", "filter", "Filter", "Filter as you type", show=True),
+        # With priority, so that letters typed right behind it are never taken as keys.
+        replace(key("slash", "filter", "Filter", "Filter as you type", show=True), priority=True),
         key("left_square_bracket", "shorter", "Shorter period", "Look at a shorter period"),
         key("right_square_bracket", "longer", "Longer period", "Look at a longer period"),
         key("t", "period", "Period", "Choose the period"),

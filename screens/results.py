@@ -17,7 +17,7 @@ from widgets.table import Table
 MEASURED = 200  # rows that decide the widths of the columns
 WIDEST = 90
 NARROWEST = 14
-LONG_VALUE = 36  # a longer one gets a paragraph of its own in a preview
+LONG_VALUE = 26  # a longer one gets a paragraph of its own in a preview
 
 
 class ResultTable(Table):
@@ -132,6 +132,15 @@ class ResultTable(Table):
             widths.append(min(WIDEST, max(widest, len(column.heading) + 1)))
         texts = [place for place, column in enumerate(self._shown) if column.kind in ("text", "list")]
         main = max(texts, key=widths.__getitem__, default=None)
+        figures = [column for column in self._shown if column.kind in formats.NUMERIC][:2]
+
+        def keep(place: int, column: Column) -> int:
+            """Ids and uniform columns give way first; the main text and the first figures last."""
+            if place == main or column.key == self.sort:
+                return 2
+            uniform = len(rows) > 2 and all(row.get(column.key) == rows[0].get(column.key) for row in rows)
+            return -1 if column.kind == "id" or uniform else int(column in figures or not place)
+
         return [
             TableColumn(
                 column.key,
@@ -139,7 +148,7 @@ class ResultTable(Table):
                 width,
                 least=(2 * NARROWEST if place == main else NARROWEST) if place in texts else None,
                 right=column.kind in formats.NUMERIC,
-                keep=-1 if column.kind == "id" else int(place == main or column.key == self.sort),
+                keep=keep(place, column),
                 descending=column.kind in formats.NUMERIC or column.kind == "time",
             )
             for place, (column, width) in enumerate(zip(self._shown, widths, strict=True))
@@ -163,7 +172,7 @@ def describe(columns: Sequence[Column], row: Row) -> Content:
 
 def _in_full(column: Column, value: Any) -> str:
     if isinstance(value, str):
-        return value
+        return formats.short_id(value) if column.kind == "id" else value
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False, indent=1, default=str)
     text = formats.cell("int" if column.kind == "tokens" else column.kind, value)

@@ -23,8 +23,9 @@ from widgets.styled import (
     plain,
 )
 
-BLOCKS = "▁▂▃▄▅▆▇█"
-PROMPT_CHARACTERS = 320
+WIDEST_BAR = 3
+BLOCKS = " ▁▂▃▄▅▆▇█"
+PROMPT_CHARACTERS = 200
 
 
 def one_line(text: str | None, most: int = 300) -> str:
@@ -107,11 +108,14 @@ def preview(details: Details, width: int) -> list[Text | None]:
     return lines
 
 
-def sparkline(values: Sequence[int], width: int) -> str:
+def sparkline(values: Sequence[int], width: int, height: int = 3) -> str:
     """From zero to the peak; where values must share a cell, it shows their largest."""
     cells, peak = min(max(width, 1), len(values)), max(values)
     tops = (max(values[n * len(values) // cells : (n + 1) * len(values) // cells]) for n in range(cells))
-    return "".join(BLOCKS[round(top / peak * (len(BLOCKS) - 1))] for top in tops)
+    eighths = [max(1, round(top / peak * 8 * height)) for top in tops]
+    repeat = min(width // cells, WIDEST_BAR)
+    rows = range(height - 1, -1, -1)
+    return "\n".join("".join(BLOCKS[max(0, min(n - 8 * row, 8))] * repeat for n in eighths) for row in rows)
 
 
 def _facts(details: Details, width: int) -> Content:

@@ -23,8 +23,8 @@ KEPT = 2000  # rows held before the earlier ones are dropped
 
 COLUMNS = (
     TableColumn("when", "When", 5, keep=4, descending=True),
-    TableColumn("project", "Project", 16, least=12, keep=3),
-    TableColumn("title", "Title", 200, least=34, keep=5),
+    TableColumn("project", "Project", 16, least=11, keep=3),
+    TableColumn("title", "Title", 200, least=37, keep=5),
     TableColumn("harness", "Harness", 8, keep=1),
     TableColumn("prompts", "Prompts", 8, right=True, descending=True),
     TableColumn("calls", "Calls", 6, right=True, keep=1, descending=True),
@@ -175,11 +175,10 @@ class SessionsScreen(AxScreen):
             "cost": max([7, *(len(session_text.cost(session)) for session in sessions)]),
             "project": min(max([8, *(len(session.project or "") for session in sessions)]), 20),
         }
-        # The sorted column stays in sight however narrow the pane.
-        return [
-            c._replace(width=widths.get(c.key, c.width), keep=5 if c.key == self.table.sort else c.keep)
-            for c in COLUMNS
-        ]
+        # A column that the scope has made uniform goes first, and the sorted one last.
+        keeps = {part: -1 for part in ("project", "harness") if getattr(self.host.choice, part)}
+        keeps[self.table.sort or "when"] = 5
+        return [c._replace(width=widths.get(c.key, c.width), keep=keeps.get(c.key, c.keep)) for c in COLUMNS]
 
     def _cells(self, session_id: int) -> list[Text] | None:
         if not (row := self._rows.get(session_id)):

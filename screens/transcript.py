@@ -90,10 +90,8 @@ class TranscriptScreen(AxScreen):
 
     def _describe(self, transcript: Transcript) -> None:
         session = transcript.session
-        parent = transcript.parent and plain(session_text.title(transcript.parent)).truncate(
-            30, ellipsis=True
-        )
-        self.view.set_title(joined([parent, session_text.title(session)], " › "))
+        parent = plain(session_text.title(transcript.parent) if transcript.parent else "")
+        self.view.set_title(joined([parent.truncate(30, ellipsis=True), session_text.title(session)], " › "))
         facts = [session.project, formats.moment(session.started_at), session_text.span(session)]
         facts += [
             session_text.cost(session),

@@ -172,5 +172,5 @@ async def test_markup_and_escape_codes_stay_text_everywhere(open_app, home, refr
 
 
 def test_a_sparkline_keeps_its_peaks_when_squeezed():
-    assert sparkline([0, 70], 10) == "▁█"
-    assert sparkline([10] * 50 + [70] + [10] * 49, 4) == "▂▂█▂"
+    assert sparkline([20, 60, 80], 7, 2) == "  ▄▄██\n▄▄████"
+    assert sparkline([10] * 50 + [80] + [10] * 49, 4, 1) == "▁▁█▁"
