@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from peewee import SQL, Field, Model, SqliteDatabase
+from peewee import SQL, Field, Model, ModelSelect, SqliteDatabase
 
 from models.migrate import migrate
 
@@ -25,7 +25,26 @@ evidence = SqliteDatabase(None)
 ledger = _Ledger(None)
 
 
-class EvidenceModel(Model):
+if TYPE_CHECKING:
+    M = TypeVar("M", bound=Model)
+
+    # Peewee's stubs say that tuples and dicts are models, and leave `replace` untyped.
+    class _Select(ModelSelect[M]):
+        def select(self, *fields: Any) -> Self: ...
+        def tuples(self, as_tuple: bool = True) -> Any: ...
+        def dicts(self, as_dict: bool = True) -> Any: ...
+        def namedtuples(self, as_namedtuple: bool = True) -> Any: ...
+
+    class _Model(Model):
+        @classmethod
+        def select(cls, *fields: Any) -> _Select[Self]: ...
+        @classmethod
+        def replace(cls, data: Any = None, /, **insert: Any) -> Any: ...
+else:
+    _Model = Model
+
+
+class EvidenceModel(_Model):
     """What agents did. Only ingest writes it."""
 
     class Meta:
@@ -33,7 +52,7 @@ class EvidenceModel(Model):
         legacy_table_names = False
 
 
-class LedgerModel(Model):
+class LedgerModel(_Model):
     """What people decided and ax did. A query from one of these may join evidence tables."""
 
     class Meta:

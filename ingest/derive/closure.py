@@ -154,7 +154,7 @@ def _checks_by_commit() -> dict[int, set[str]]:
     )
     calls = CallFact.select(CallFact.session_id, Call.command).join(Call, on=Call.id == CallFact.call_id)
     calls = calls.where(CallFact.verifies & among(CallFact.session_id, {session for _, session in producers}))
-    by_session = defaultdict(set)
+    by_session: dict[int, set[str]] = defaultdict(set)
     for session, command in calls.distinct().tuples():
         by_session[session].update(segment.name for segment in segments(command or "") if segment.verifies)
     by_commit: dict[int, set[str]] = defaultdict(set)

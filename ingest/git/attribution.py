@@ -81,11 +81,12 @@ def _observed(ids: list[int]) -> set[Link]:
     # A session may commit in a repository other than its own; a short sha then needs the time to agree.
     near = Commit.committed_at.between(CommitSighting.at - clock.DAY, CommitSighting.at + clock.DAY)
     own = Session.repository_id == Commit.repository_id
+    unindexed_id: Any = Commit.id + 0  # so that SQLite looks commits up by sha
     query = (
         CommitSighting.select(Session.id, Commit.sha, Commit.id, Commit.checkout_id, Session.checkout_id, own)
         .join(Session, on=Session.id == CommitSighting.session_id)
         .join(Commit, on=names_commit())
-        .where(among(Commit.id + 0, ids) & (own | near))  # + 0: look commits up by sha, not by id
+        .where(among(unindexed_id, ids) & (own | near))
         # Where several repositories hold the sha, the likeliest comes last and wins.
         .order_by(Commit.checkout_id.is_null(False), own, Commit.repository_id)
     )

@@ -28,8 +28,7 @@ def register(context: Context, places: list[Place], moved: set[Place]) -> int:
     former = Repository.get_or_none(
         Repository.id.in_(Checkout.select(Checkout.repository_id).where(Checkout.git_dir == main.git_dir))
     )
-    first = former and former.first_commit
-    default = former and former.default_branch
+    first, default = (former.first_commit, former.default_branch) if former else (None, None)
     states: dict[Place, dict[str, Any]] = {place: {} for place in places if place in moved}
     try:
         for place, state in states.items():

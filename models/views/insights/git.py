@@ -67,7 +67,7 @@ def repositories(scope: Scope, limit: Limit = 20) -> Result:
     checkouts = defaultdict(list)
     for checkout in Checkout.select().order_by(Checkout.path):
         checkouts[checkout.repository_id].append(checkout)
-    rows = []
+    rows: list[Row] = []
     for repository in Repository.select().where(in_project(scope)).order_by(Repository.name):
         present = [checkout for checkout in checkouts[repository.id] if not checkout.missing]
         problems = dict.fromkeys(c.problem for c in present or checkouts[repository.id] if c.problem)
