@@ -21,6 +21,8 @@ from widgets.table import Table
 MARGIN = 60  # rows fetched on either side of those in sight
 KEPT = 2000  # rows held before the earlier ones are dropped
 
+Places = Sequence[tuple[str, Path]]
+
 COLUMNS = (
     TableColumn("when", "When", 5, keep=4, descending=True),
     TableColumn("project", "Project", 16, least=11, keep=3),
@@ -39,7 +41,7 @@ class Resumer(Protocol):
 
 
 class SessionsActions(Resumer, Protocol):
-    def places(self) -> Sequence[tuple[str, Path]]:
+    def places(self) -> Places:
         """Each harness with a folder that ax looks in."""
 
 
@@ -106,27 +108,29 @@ class SessionsScreen(AxScreen):
         )
         asked = (sort, descending, text, self.host.choice)
         unchanged = asked == self._asked
+        in_sight = [before.ids[place] for place in table.window]
         # A new order or search starts at the top, and so does a first index until the user moves.
         keep = (
             asked[:2] == self._asked[:2] and text in ("", self._searched) and (table.moved or self._settled)
         )
         self._settled = self._settled or not self.host.ingest.busy
 
-        def query() -> tuple[Listing, dict[int, Listed], int, Sequence[tuple[str, Path]]]:
+        def query() -> tuple[Listing, dict[int, Listed], int, Places]:
             found = browse.listing(scope, sort, descending, text, unfolded)
             place = found.ids.index(selected) if keep and selected in found.ids else 0
             new = len(set(found.ids[:place]).difference(before.ids, found.depths)) if unchanged else 0
-            rows = browse.page(found.ids[max(0, place - MARGIN) : place + MARGIN], found.hits, text)
+            around = found.ids[max(0, place - MARGIN) : place + MARGIN]
+            rows = browse.page(around + in_sight, found.hits, text)
             return found, rows, new, () if found.total else self.actions.places()
 
-        def show(answer: tuple[Listing, dict[int, Listed], int, Sequence[tuple[str, Path]]]) -> None:
+        def show(answer: tuple[Listing, dict[int, Listed], int, Places]) -> None:
             self._listing, self._rows, new, places = answer
             self._asked, self._searched = asked, text
             self._show_list(keep or (unchanged and table.moved), new, places)
 
         self.fetch(table, query, show)
 
-    def _show_list(self, keep: bool, new: int, places: Sequence[tuple[str, Path]]) -> None:
+    def _show_list(self, keep: bool, new: int, places: Places) -> None:
         found, table = self._listing, self.table
         counted = f"{found.matched:,}" + (f" of {found.total:,}" if found.matched < found.total else "")
         table.set_title(
@@ -146,7 +150,7 @@ class SessionsScreen(AxScreen):
         else:
             table.say(self.empty_notice("No sessions here."))
 
-    def _welcome(self, places: Sequence[tuple[str, Path]]) -> Text:
+    def _welcome(self, places: Places) -> Text:
         home = str(self.settings.home)
         short = [(harness, session_text.short_path(str(folder), home)) for harness, folder in places]
         config = session_text.short_path(str(self.settings.config_file), home)

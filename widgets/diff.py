@@ -1,25 +1,29 @@
 """A unified diff in the theme's colours."""
 
+from itertools import pairwise
+
 from textual.content import Content
 from textual.widgets import Static
 
 from widgets.styled import BAD, GOOD, MUTED, plain, stacked
 
 
-def diff_lines(diff: str) -> list[Content]:
+STYLES = {"+": GOOD, "-": BAD, "@": MUTED, "\\": MUTED}
+
+
+def diff_styles(diff: str) -> list[tuple[str, str]]:
+    """Each line with its style."""
     lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    styled = []
-    for number, line in enumerate(lines):
+    styles = [STYLES.get(line[:1], "") for line in lines]
+    for number, (line, following) in enumerate(pairwise(lines)):
         # A removed line may itself start with "--"; file names come as a pair.
-        pair = (
-            lines[number : number + 2] if line.startswith("--- ") else lines[max(number - 1, 0) : number + 1]
-        )
-        if [name[:4] for name in pair] == ["--- ", "+++ "]:
-            style = "bold"
-        else:
-            style = {"+": GOOD, "-": BAD, "@": MUTED, "\\": MUTED}.get(line[:1], "")
-        styled.append(plain(line, style))
-    return styled
+        if line.startswith("--- ") and following.startswith("+++ "):
+            styles[number] = styles[number + 1] = "bold"
+    return list(zip(lines, styles, strict=True))
+
+
+def diff_lines(diff: str) -> list[Content]:
+    return [plain(line, style) for line, style in diff_styles(diff)]
 
 
 def diff_text(diff: str) -> Content:

@@ -1,14 +1,13 @@
 """A transcript as plain data, and the lines that each of its entries takes."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 from textual.content import Content
 
-from widgets.diff import diff_lines
+from widgets.diff import diff_styles
 from widgets.lines import wrapped
 from widgets.styled import ACCENT, BAD, MUTED, PRIMARY, WARNING, fitted, plain
 from widgets.text import clean
@@ -133,13 +132,11 @@ def _cut(lines: list[Line], most: int, lead: str) -> list[Line]:
 
 def _diff(diff: str, lead: str, width: int | None) -> list[Line]:
     """Without a width it is for a glance: long lines are cut, and the opening names are left out."""
-
-    def parts() -> Iterator[tuple[str, str]]:
-        for line in diff_lines(diff):
-            style = str(line.spans[0].style) if line.spans else MUTED
-            yield from ((part, style) for part in (wrap(line.plain, width) if width else [line.plain]))
-
-    lines = [Line(lead, text, style) for text, style in parts()] if diff else []
+    lines = [
+        Line(lead, part, style or MUTED)
+        for line, style in (diff_styles(diff) if diff else ())
+        for part in (wrap(line, width) if width else [line])
+    ]
     while not width and lines and (lines[0].style == "bold" or lines[0].text.startswith("@@")):
         del lines[0]
     return lines
@@ -160,4 +157,10 @@ def _note(entry: Entry) -> Content:
 
 
 def _head_room(entry: Entry, width: int) -> int:
-    return width - _head(entry, False).cell_length - _note(entry).cell_length
+    return width - _frame_width(entry.label, entry.note, entry.status, entry.nested)
+
+
+@lru_cache(1024)
+def _frame_width(label: str, note: str, status: str, nested: bool) -> int:
+    entry = Entry("", "call", "", label, status=status, note=note, nested=nested)
+    return _head(entry, False).cell_length + _note(entry).cell_length

@@ -1,4 +1,5 @@
 import pytest
+from textual.events import Key
 
 from ax_tui.demo.claude import ClaudeSession
 from ax_tui.demo.repository import GitRepository
@@ -79,6 +80,13 @@ def test_a_word_is_found_at_every_stage_of_typing_it(history):
 )
 def test_search_reads_names_and_takes_signs_as_text(history, text, found):
     assert len(browse.listing(Scope(), text=text).ids) == found
+
+
+async def test_letters_typed_right_behind_the_slash_are_not_taken_as_keys(open_app, history):
+    async with open_app() as user:
+        for name, character in (("slash", "/"), ("q", "q"), ("s", "s")):
+            user.app.post_message(Key(name, character))
+        await user.until(lambda: user.screen.filter == "qs")
 
 
 async def test_sorting_by_key_and_by_click(open_app, history):

@@ -29,6 +29,10 @@ def test_columns_fill_the_room_exactly(room):
     assert sum(widths.values()) + GAP * (len(widths) - 1) == room
 
 
+def test_the_rest_of_a_list_item_hangs_below_its_first_word():
+    assert wrap("  - one two three four", 14) == ["  - one two", "    three four"]
+
+
 @given(st.text("ab [/]\n語é", max_size=200), st.integers(8, 40))
 def test_wrapping_loses_nothing_and_fits(text, width):
     lines = wrap(text, width)
