@@ -1,0 +1,3 @@
+from ax_tui.hooks.runner import main
+
+main()
