@@ -26,8 +26,8 @@ _BRIEF = """
 It was invoked {invocations} times, in {sessions} sessions.{about}
 
 1. Read the skill, and decide what it is mainly for.
-2. In the frontmatter above, set `primary_role`: one lower-case word such as framing, execution, verification or
-   repair. `ax roles` lists those in use.
+2. In the frontmatter above, set `primary_role`: one lower-case word such as framing, execution, verification
+   or repair. `ax roles` lists those in use.
 3. List any other roles under `secondary`, lower `confidence` if you are unsure, and give a `rationale`.
 4. Run `ax skills lint`, which stores the roles and deletes this file.
 """
