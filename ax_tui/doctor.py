@@ -8,6 +8,7 @@ from typing import Any
 
 from peewee import DatabaseError, fn
 
+from ax_tui.hooks.status import findings as hook_findings
 from ingest.discover import Place, places
 from ingest.sources import HARNESSES, reader_for
 from models import formats
@@ -27,7 +28,7 @@ def examine(settings: Settings) -> list[Row]:
     stores = list(_stores(settings))
     if any(row["status"] == "error" for row in stores):
         return stores
-    return [*_sources(settings), *stores, *_git(), *_prices(settings)]
+    return [*_sources(settings), *stores, *_git(), *_prices(settings), *_hooks(settings)]
 
 
 def _sources(settings: Settings) -> Iterator[Row]:
@@ -112,3 +113,7 @@ def _prices(settings: Settings) -> Iterator[Row]:
         yield finding("prices", "warning", model or "(no model)", text, tokens=count)
     if not unpriced:
         yield finding("prices", "ok", "models", "Every recorded token has a price.")
+
+
+def _hooks(settings: Settings) -> Iterator[Row]:
+    return (finding("hooks", *found) for found in hook_findings(settings))
