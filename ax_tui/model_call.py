@@ -1,7 +1,7 @@
 """The one way in which ax calls a model. Only a flag or key that asks for it may lead here.
 
-The model gets redacted text and no tools, and no session is saved. It can only answer: ax checks the
-answer and writes any file itself.
+The model gets redacted text and no tool that can run or write anything, and no session is saved. It can
+only answer: ax checks the answer and writes any file itself.
 """
 
 import json
@@ -156,7 +156,7 @@ def _codex(settings: Settings, prompt: str, schema: dict[str, Any], model: str |
     config = tomllib.loads(config_file.read_text(encoding="utf-8-sig")) if config_file.exists() else {}
     args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
     # As overrides, since --disable refuses a feature that this Codex has never heard of.
-    off = [f"features.{name}=false" for name in CODEX_OFF] + ['web_search="disabled"']
+    off = [f"features.{name}=false" for name in CODEX_OFF] + ['web_search="disabled"', "agents.enabled=false"]
     off += [f"mcp_servers.{name}.enabled=false" for name in config.get("mcp_servers", ())]
     args += [word for override in off for word in ("-c", override)] + (["--model", model] if model else [])
     with tempfile.TemporaryDirectory(prefix="ax-") as folder:

@@ -14,6 +14,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from pathlib import Path
 
 from filelock import FileLock
@@ -62,6 +63,8 @@ def plan(
     with leaving_alone(path):
         if text is None and unit == WholeFile() and path.is_symlink():
             raise Refused("it is a link to another file. Remove the link yourself")
+        if text and b"\0" in text.encode():
+            raise Refused("the new text holds a null character")
         before = disk.load(real)
         new = None if text is None else unit.dress(text, newline_of(before))
         return checked(Change(real, unit, read_in(before, unit), new, before, None, root, mode))
@@ -75,7 +78,9 @@ def checked(change: Change) -> Change:
         raise Refused(f"{change.root} is not on this disk")
     disk.check_writable(change.path)
     after = _written(change.before, change.unit, change.new)
-    return replace(change, after=_as_it_was(change.path, after) if change.new is None else after)
+    if change.new is None:
+        after = _as_it_was(change.path, change.before, after, [change.unit])
+    return replace(change, after=after)
 
 
 def read(path: Path, unit: Unit) -> str | None:
@@ -145,15 +150,19 @@ def apply(
 
 def diff_of(changes: Iterable[Change]) -> str:
     """One diff for each file, of changes that will be applied in this order."""
-    files: dict[Path, tuple[str | None, str | None]] = {}
+    files: dict[Path, list[Change]] = {}
     for change in changes:
-        if change.path not in files:
-            files[change.path] = change.before, change.after
-        elif change.needed:
-            before, so_far = files[change.path]
-            after = _written(so_far, change.unit, change.new)
-            files[change.path] = before, _as_it_was(change.path, after) if change.new is None else after
-    return "".join(unified_diff(path, *texts) for path, texts in files.items())
+        if change.needed:
+            files.setdefault(change.path, []).append(change)
+    diffs = []
+    for path, (first, *rest) in files.items():
+        after = first.after
+        for change in rest:
+            after = _written(after, change.unit, change.new)
+        if rest and rest[-1].new is None:
+            after = _as_it_was(path, first.before, after, [change.unit for change in (first, *rest)])
+        diffs.append(unified_diff(path, first.before, after))
+    return "".join(diffs)
 
 
 def unified_diff(path: Path | str, before: str | None, after: str | None) -> str:
@@ -178,7 +187,8 @@ def settle_changes(settings: Settings) -> None:
 
 def mark_undone(event: ApplyEvent) -> None:
     """The event no longer stands; what it undid stands again, and so on down."""
-    state, step = "rolled_back", event
+    state = "rolled_back"
+    step: ApplyEvent | None = event
     while step:
         ApplyEvent.update(state=state, error=None).where(ApplyEvent.id == step.id).execute()
         state = "applied" if state == "rolled_back" else "rolled_back"
@@ -215,17 +225,23 @@ def _written(file: str | None, unit: Unit, new: str | None) -> str | None:
     return BOM + body if body is not None and file and file.startswith(BOM) else body
 
 
-def _as_it_was(path: Path, after: str | None) -> str | None:
-    """A removal that brings a file back to where ax first added to it restores those very bytes.
+def _as_it_was(path: Path, before: str | None, after: str | None, removed: list[Unit]) -> str | None:
+    """A removal that takes out the last of what ax added restores the file's very bytes.
 
     That is how a file that ax created goes again, and how an empty `"hooks": { }` keeps its spelling.
+    It holds only as far back as nobody else has touched the file.
     """
-    added = (ApplyEvent.path == str(path)) & (ApplyEvent.prior_state == "absent")
-    query = ApplyEvent.select().where(added & (ApplyEvent.origin == "written"))
-    for event in query.order_by(ApplyEvent.id.desc()).limit(LOOK_BACK):
-        if _written(event.file_after, unit_of(event.unit, event.key), None) == after:
-            before: str | None = event.file_before
-            return before
+    written = ApplyEvent.select().where((ApplyEvent.path == str(path)) & (ApplyEvent.origin == "written"))
+    events = written.order_by(ApplyEvent.id.desc()).limit(LOOK_BACK)
+    touched, state = set(removed), before
+    with suppress(Refused):
+        for event in dropwhile(lambda event: event.file_after != before, events):
+            if event.file_after != state:
+                break
+            touched.add(unit_of(event.unit, event.key))
+            state = event.file_before
+            if all(read_in(file, unit) is None for unit in touched for file in (state, after)):
+                return state
     return after
 
 

@@ -9,6 +9,7 @@ from ingest.report import Report
 from ingest.stages import AFTER_TRANSCRIPTS
 from models import clock, formats
 from models.history import Run
+from models.improve import Proposal
 from models.settings import Settings
 
 AUTOMATIC = "refresh"
@@ -47,7 +48,7 @@ def note(run: Recorder, report: Report) -> None:
         last.summary = _summary(last.results)
         last.save()
         return
-    run.start()
+    counts["new_proposals"] = Proposal.select().where(Proposal.run_id == run.id).count()
     run.status, run.results, run.steps, run.summary = report.status, counts, steps, _summary(counts)
     run.error = "\n".join(report.problems) if report.status == "partial" else None
 
@@ -60,8 +61,8 @@ def _added(earlier: dict[str, int], more: dict[str, int]) -> dict[str, int]:
 
 def _summary(counts: dict[str, int]) -> str:
     if counts["refreshes"] > 1:
-        return f"Read {formats.size(counts['bytes'])} in {counts['refreshes']:,} refreshes"
-    if not counts["files"]:
-        return "Read no new transcripts"
-    sources, sessions = formats.count(counts["files"], "source"), formats.count(counts["sessions"], "session")
-    return f"Read {sources}, {sessions} changed"
+        read = f"{formats.size(counts['bytes'])} in {counts['refreshes']:,} refreshes"
+    else:
+        read = formats.count(counts["files"], "source") if counts["files"] else "no new transcripts"
+    found = counts.get("new_proposals")
+    return f"Read {read}" + (f"; {formats.count(found, 'new proposal')}" if found else "")

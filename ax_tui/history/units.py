@@ -152,7 +152,8 @@ class HookEntry:
                 return json_text.replace(text, nodes[5], group["hooks"][0], newline)
             return self.write(self._without(text, nodes), unit)
         missing = (("hooks", {self.event: [group]}), (self.event, [group]), (None, group))
-        return json_text.append(text, nodes[-1], *missing[len(nodes) - 1], newline)
+        key, value = missing[len(nodes) - 1]
+        return json_text.append(text, nodes[-1], key, value, newline)
 
     def _descend(self, text: str) -> list[Node]:
         """As far as they exist: the file, `hooks`, the event's list, our group, its list, our command."""

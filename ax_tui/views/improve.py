@@ -10,7 +10,6 @@ from models.evidence import Session
 from models.history import Alternative
 from models.improve import Checkpoint, Experiment, Form, Proposal, find_proposal
 from models.settings import Settings
-from models.store import among
 from models.views.registry import Column, Help, Limit, Link, Result, Row, view
 from models.views.scope import Scope
 
@@ -141,9 +140,7 @@ def _proposals(scope: Scope, status: str, form: list[Form] | None) -> list[Propo
 
 def _listed(proposals: list[Proposal], limit: int) -> Result:
     shown = proposals[:limit]
-    current = among(Alternative.id, [proposal.wording_id or 0 for proposal in shown])
-    texts = dict(Alternative.select(Alternative.id, Alternative.text).where(current).tuples())
-    return Result([proposal_row(p, texts[p.wording_id]) for p in shown], len(proposals) - len(shown))
+    return Result([proposal_row(p, p.wording().text) for p in shown], len(proposals) - len(shown))
 
 
 def _experiment(trial: Experiment) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Runs: the list, one in full, and their totals."""
 
+import json
 from statistics import median
 from typing import Annotated, Any, Literal
 
@@ -48,7 +49,7 @@ def runs(
     page = list(query.limit(limit))
     ids = [run.id for run in page]
     used = list(ModelUse.select().where(among(ModelUse.run_id, ids)))
-    changed = ApplyEvent.select(ApplyEvent.run_id, fn.count()).where(among(ApplyEvent.run_id, ids))
+    changed: Any = ApplyEvent.select(ApplyEvent.run_id, fn.count()).where(among(ApplyEvent.run_id, ids))
     counts = dict(changed.where(ApplyEvent.state != "pending").group_by(ApplyEvent.run_id).tuples())
     rows = [
         {
@@ -65,8 +66,6 @@ def runs(
 
 @view("history show", "One run in full, with its settings, steps, tokens, decisions and file changes.")
 def show(run: RunNumber) -> Result:
-    import json
-
     found = find_run(run)
     uses = (ModelUse.step, ModelUse.provider, ModelUse.model, ModelUse.prompt_tokens, ModelUse.output_tokens)
     decided = (Decision.kind, Decision.item, Decision.choice, Decision.alternative_id, Decision.reason)
@@ -97,7 +96,7 @@ def show(run: RunNumber) -> Result:
     scoped=("since",),
 )
 def stats(scope: Scope) -> Result:
-    within = Run.select(Run.id).where(scope.times(Run.at))
+    within: Any = Run.select(Run.id).where(scope.times(Run.at))
     groups: dict[tuple[str, str], list[int | None]] = {}
     for command, status, took in within.select(Run.command, Run.status, Run.duration_ms).tuples():
         groups.setdefault((command, status), []).append(took)
@@ -105,11 +104,11 @@ def stats(scope: Scope) -> Result:
         {"command": command, "status": status, "runs": len(times), "median_ms": _median(times)}
         for (command, status), times in sorted(groups.items())
     ]
-    used = ModelUse.select(fn.total(ModelUse.prompt_tokens), fn.total(ModelUse.output_tokens))
+    used: Any = ModelUse.select(fn.total(ModelUse.prompt_tokens), fn.total(ModelUse.output_tokens))
     prompt, output = map(int, used.where(ModelUse.run_id.in_(within)).tuples().get())
     proposals = _tally(Proposal.status, scope.times(Proposal.created_at), ("open", "accepted", "rejected"))
     # An item counts once in a run, however many steps its decision took.
-    decided = Decision.select(Decision.run_id, Decision.kind, Decision.item, Decision.choice).distinct()
+    decided: Any = Decision.select(Decision.run_id, Decision.kind, Decision.item, Decision.choice).distinct()
     choices = [
         choice for *_, choice in decided.where(scope.times(Decision.at)).tuples() if choice != "reopened"
     ]
@@ -183,16 +182,13 @@ def events(
 )
 def results(run: RunNumber) -> Result:
     names = ("id", "kind", "item", "rank", "origin", "decision", "confidence", "model", "tokens", "text")
-    query = Alternative.select(
+    query: Any = Alternative.select(
         *(getattr(Alternative, name) for name in names), Alternative.run_id.alias("run")
     )
     rows: list[Row] = []
     for kind, item in items_of(run):
-        rows += (
-            query.where((Alternative.kind == kind) & (Alternative.item == item))
-            .order_by(Alternative.rank)
-            .dicts()
-        )
+        about = (Alternative.kind == kind) & (Alternative.item == item)
+        rows.extend(query.where(about).order_by(Alternative.rank).dicts())
     return Result(rows)
 
 
@@ -202,13 +198,8 @@ def _run_row(run: Run) -> Row:
 
 
 def _scope_text(scope: dict[str, Any]) -> str | None:
-    parts = [
-        str(value)
-        if key == "project"
-        else f"{key} {formats.cell('list' if isinstance(value, list) else 'text', value)}"
-        for key, value in scope.items()
-    ]
-    return ", ".join(parts) or None
+    named = {key: ",".join(value) if isinstance(value, list) else value for key, value in scope.items()}
+    return ", ".join(value if key == "project" else f"{key} {value}" for key, value in named.items()) or None
 
 
 def _median(times: list[int | None]) -> float | None:
