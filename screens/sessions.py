@@ -159,17 +159,16 @@ class SessionsScreen(AxScreen):
             [
                 plain("No transcripts yet", "bold"),
                 plain(f"✗ {problem}", BAD) if problem else None,
+                "Start a coding agent, and its session appears here as it runs.",
+                plain("Press ") + plain("d", f"bold {ACCENT}") + " to try ax on a made-up history.",
                 "",
                 f"ax looked in these places under {home}:",
                 labelled((f"  {harness}", folder) for harness, folder in short),
                 "",
-                "Start a coding agent, and its session appears here as it runs.",
                 plain(
                     f"To read other folders, list them under [homes] in {config}.",
                     MUTED,
                 ),
-                "",
-                plain("Press ") + plain("d", f"bold {ACCENT}") + " to try ax on a made-up history.",
             ]
         )
 

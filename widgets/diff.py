@@ -7,7 +7,6 @@ from textual.widgets import Static
 
 from widgets.styled import BAD, GOOD, MUTED, plain, stacked
 
-
 STYLES = {"+": GOOD, "-": BAD, "@": MUTED, "\\": MUTED}
 
 
