@@ -8,12 +8,11 @@ from ingest.lock import ingest_lock
 from ingest.pipeline import TRANSCRIPTS, ingest
 from ingest.report import Report
 from ingest.stages import Stage
-from models.evidence import Mark
 from models.settings import Settings
 
 # These write the ledger. A checkpoint can fall due with no new evidence, when a session goes idle.
 LEDGER_STAGES = (
-    Stage("proposals", "ax_tui.improve.detectors.stage:run"),
+    Stage("proposals", "ax_tui.improve.detectors.stage:run", derived=False),
     Stage("checkpoints", "ax_tui.improve.checkpoints:run", derived=False),
 )
 
@@ -42,9 +41,6 @@ def refresh(
                     run.start()
                 show(made)
 
-            if asked and ingests.follows_reset(run):
-                # The detectors then look again, though no evidence is new.
-                Mark.delete().where(Mark.name == LEDGER_STAGES[0].name).execute()
             report = ingest(settings, options, LEDGER_STAGES, progress, stopping)
             ingests.note(run, report)
         return report

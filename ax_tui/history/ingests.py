@@ -27,12 +27,6 @@ def recording(settings: Settings, options: Options, *, asked: bool) -> AbstractC
     return record(settings, command, scope=scope, flags=flags, lazy=not asked)
 
 
-def follows_reset(run: Recorder) -> bool:
-    """Whether this is the first ingest asked for since `improve reset`."""
-    earlier = Run.command.in_(["ingest", "ingest here", "improve reset"]) & (Run.id < run.id)
-    return bool(Run.select(Run.command).where(earlier).order_by(Run.id.desc()).scalar() == "improve reset")
-
-
 def note(run: Recorder, report: Report) -> None:
     """Put what a refresh did into its run, or into the run before. One that did nothing writes nothing."""
     if not (run.started or report.changed):

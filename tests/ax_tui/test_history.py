@@ -7,6 +7,7 @@ import pytest
 from ax_tui.demo.claude import ClaudeSession
 from ax_tui.history import alternatives, runs
 from models import clock
+from models.evidence import Session
 from models.history import AppEvent, Run
 from models.improve import Experiment, Proposal
 from models.retros import Retro
@@ -142,3 +143,14 @@ def test_review_picks_and_edits_a_retro(settings, review):
         "the build",
         3,
     )
+
+
+def test_a_forgotten_session_leaves_no_citation_or_retro(settings, refresh, ax, home):
+    ClaudeSession(home, id="s1").prompt("Run the tests")
+    refresh()
+    proposal, session = proposed(settings), Session.get().id
+    alternatives.store("retro", str(session), "a private matter", "user")
+    Retro.create(session_id=session, tried="a private matter", source="manual")
+    ax.json("sessions", "forget", "s1", "--yes")
+    assert Proposal.get_by_id(proposal.id).evidence == []
+    assert not [file for file in settings.data_dir.glob("ledger.db*") if b"private" in file.read_bytes()]

@@ -166,4 +166,4 @@ def reset(yes: bool, as_json: bool) -> None:
         print_json(deleted)
     else:
         counts = ", ".join(formats.count(number, name[:-1]) for name, number in reversed(deleted.items()))
-        say(f"Deleted {counts}. `ax ingest` looks for proposals again.")
+        say(f"Deleted {counts}. The next refresh looks for proposals afresh.")

@@ -20,6 +20,7 @@ command = Group("sessions", help="List, show, compare and forget sessions.", def
 @json_flag
 def forget_session(id: str, yes: bool, as_json: bool) -> None:
     """Remove a session and its subagents from ax for good. Its transcript is left alone."""
+    from ax_tui.history.forget import forget_in_ledger
     from ax_tui.history.runs import record
     from ingest.forget import forget, with_subagents
     from ingest.lock import ingest_lock
@@ -33,6 +34,7 @@ def forget_session(id: str, yes: bool, as_json: bool) -> None:
         if not had:
             raise AxError("Another ax is reading transcripts. Try again when it has finished.")
         with record(settings, "sessions forget") as run:
+            forget_in_ledger(ids)
             forget(ids)
             run.summary = f"Forgot {session.native_id}{subagents}."
     if as_json:
