@@ -83,7 +83,8 @@ def on_many_sessions(bench: Bench) -> Iterator[Figure]:
             for _ in range(10)
             for key, title in (("G", "ticket 0 "), ("g", "ticket 99999 "))
         ]
-        measured = f"rows in {rows:.2f} s; end to end of the list p95 {1000 * p95(ends):.0f} ms; {app.megabytes():.0f} MB"
+        jump = f"top to bottom p95 {1000 * p95(ends):.0f} ms"
+        measured = f"rows in {rows:.2f} s; {jump}; {app.megabytes():.0f} MB"
         yield Figure("The app on 100,000 sessions", measured)
     yield _search("100,000 sessions", bench, home, ["module12", "4711", "ticket 512", "module976", "99999"])
 

@@ -70,6 +70,8 @@ T = TypeVar("T")
 # Reloads for new data are at least this far apart, and take at most a fifth of the time.
 RELOAD_SECONDS = 0.25
 REST_PER_WORK = 4
+# A screen scrolls, so it asks for more than a command's default.
+MOST_ROWS = 500
 
 
 class Pane(Protocol):
@@ -192,7 +194,9 @@ class AxScreen(Screen[None]):
 
         def query() -> tuple[View, Result]:
             view = host.find_view(link.view)
-            return view, view.run(host.settings, link.args, scope)
+            limited = any(param.name == "limit" and param.default for param in view.params)
+            args = {"limit": MOST_ROWS, **link.args} if limited else link.args
+            return view, view.run(host.settings, args, scope)
 
         def show(found: tuple[View, Result]) -> None:
             view, result = found
