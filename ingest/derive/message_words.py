@@ -83,19 +83,20 @@ GENERIC = _words(
 )
 FRICTION = _words(
     "user_friction",
-    """still not | still no | still doesn't | still does not | still don't | still isn't | still can't
-    still fail* | still broken | still the same | still get* | still see* | still show* | still look*
-    still happen* | still has | still wrong | still missing | still crash* | still error* | is still
-    are still | it's still | same error | same issue | same problem | same result | doesn't work
-    does not work | didn't work | did not work | not working | don't work | doesn't seem to work
-    didn't help | didn't fix | not fixed | no change$ | nothing changed | nothing happens
-    no longer works | is broken | it broke | that broke | this broke | now broken | now fails | fails now
-    failing now | it's worse | even worse | why didn't | come on | just do it | how many times
-    for the last time | wtf | w.t.f | ffs | omfg | fucking | stupid? | idiot | this is annoying | oh no
-    ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません | 直ってない | 動きません | 動かない
-    変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히 | 안 돼 | no funciona
-    sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas | funktioniert nicht
-    immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё | все еще""",
+    """^^still | still not | still no | still doesn't | still does not | still don't | still isn't
+    still can't | still fail* | still broken | still the same | still get* | still see* | still show*
+    still look* | still happen* | still has | still wrong | still missing | still crash* | still error*
+    is still | are still | it's still | same error | same issue | same problem | same result
+    doesn't work | does not work | didn't work | did not work | not working | don't work
+    doesn't seem to work | didn't help | didn't fix | not fixed | no change$ | nothing changed
+    nothing happens | no longer works | is broken | it broke | that broke | this broke | now broken
+    now fails | fails now | failing now | it's worse | even worse | why didn't | come on | just do it
+    how many times | for the last time | wtf | w.t.f | ffs | omfg | fucking | stupid? | idiot
+    this is annoying | oh no | ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません | 直ってない
+    動きません | 動かない | 変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히
+    안 돼 | no funciona | sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas
+    funktioniert nicht | immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё
+    все еще""",
 )
 # A correction, unless the agent had asked a question.
 REFUSAL = _words(
@@ -107,7 +108,8 @@ REFUSAL = _words(
 # Straight after the agent's edits, these report that the edits failed.
 FAULT = _words(
     "fault_report",
-    """fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
+    """a bug | ^^error | ^^… error | no such file | ^^i get | ^^i'm getting | should not | shouldn't
+    fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
     a crash | crashes | crashed | broke | panic: | tests are unhappy | can't see | don't see
     doesn't show | not showing | is missing | are missing | is gone | disappeared | エラーが | 失敗し
     报错""",
@@ -168,11 +170,7 @@ REQUESTS = (
         0.65,
         "^find | ^search | explain | ^where | ^what | ^how | ^why | ^list | show me | tell me | 教えて",
     ),
-    (
-        "ui_improvement",
-        0.65,
-        "layout | restyle | css | color | colors | colour | font | margin | padding | ui",
-    ),
+    ("ui_improvement", 0.65, "layout | restyle | css | color | colors | colour | font | padding | ui"),
 )
 REQUEST_WORDS = [(signal, confidence, _words(signal, phrases)) for signal, confidence, phrases in REQUESTS]
 
@@ -225,8 +223,10 @@ CHECKS = _words("check_words", "test | tests | typecheck | lint | verify | check
 HALTS = _words("interruption", "^^stop | ^^pause | ^^wait$ | ^^wait, | ^^hold on | ^^status")
 STOP_WORDS = _words(
     "stop_words",
-    """a about all also am an and any are as at be been but by can could did do does for from had has have here how
-    i i'd i'll i'm i've if in into is it it's its just let let's like me my now of ok okay on or our please
-    so some than that that's the their them then there these they this those to too up us was we were what
-    when where which who will with would yes you your""".replace(" ", "|"),
+    """a | about | all | also | am | an | and | any | are | as | at | be | been | but | by | can | could
+    did | do | does | for | from | had | has | have | here | how | i | i'd | i'll | i'm | i've | if | in
+    into | is | it | it's | its | just | let | let's | like | me | my | now | of | ok | okay | on | or
+    our | please | so | some | than | that | that's | the | their | them | then | there | these | they
+    this | those | to | too | up | us | was | we | were | what | when | where | which | who | will | with
+    would | yes | you | your | should | think""",
 )

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from ingest.derive import message_words as lists
-from ingest.derive.prose import sentences
+from ingest.derive.prose import OPENING, sentences
 from ingest.derive.words import Phrases
 from models.settings import Settings
 
@@ -17,7 +17,7 @@ _DIRECTION = re.compile(
     r"\b(?:(don't|do not|never|stop|not|no)\s+)?(?:use|using|prefer|switch to)\s+(?:the\s+)?(\w[\w.+-]*\w)"
 )
 # The ends of a reply say what was done and what comes next.
-REPLY_END = 240
+REPLY_END = 160
 SHORT = 160
 
 
@@ -107,7 +107,7 @@ class Classifier:
 
     def direction(self, text: str) -> str | None:
         """`use pnpm` or `avoid npm`, where the message names a tool in that way."""
-        for refusal, name in _DIRECTION.findall(text[:2000].lower().replace("`", "").replace("’", "'")):
+        for refusal, name in _DIRECTION.findall(text[:OPENING].lower().replace("`", "").replace("’", "'")):
             if name in self._tools:
                 return f"{'avoid' if refusal else 'use'} {name}"
         return None

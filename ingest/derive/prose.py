@@ -7,7 +7,8 @@ from functools import lru_cache
 OPENING = 300
 
 _PASTED = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|^[ \t]*>[^\n]*|https?://[!-~]+|\[image[^\]\n]*\]", re.S | re.M
+    r"```.*?(?:```|\Z)|`[^`\n]*`|^[ \t]*>[^\n]*|https?://[!-~]+|\[[^\]\n]*\]\([^)\s]*\)|\[image[^\]\n]*\]",
+    re.S | re.M,
 )
 _PATH = re.compile(r"(?<!\S)['\"@]?[\w.~:-]*[/\\][\w.-]+[/\\.][!-~]*", re.ASCII)
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。?!])(?=[^\x00-\x7f])|\s*\n\s*")

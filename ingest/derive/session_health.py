@@ -96,7 +96,9 @@ def _requests(sessions: list[int]) -> dict[int, list[tuple[Any, ...]]]:
 def _writes(sessions: list[int]) -> dict[int, list[tuple[Any, ...]]]:
     w = FileWrite
     same_call = (CallFact.session_id == w.session_id) & (CallFact.position == w.position)
-    query = w.select(w.session_id, w.position, CallFact.seq, w.at, w.path).join(CallFact, on=same_call)
+    query = w.select(w.session_id, w.position, CallFact.seq, w.at, w.path, w.deleted).join(
+        CallFact, on=same_call
+    )
     return _by_session(query.where(among(w.session_id, sessions)))
 
 
@@ -124,14 +126,18 @@ def _cache_use(requests: list[tuple[Any, ...]], *, caches: bool) -> _Cache:
 
 
 def _code_edits(writes: list[tuple[Any, ...]], session: Any) -> list[tuple[int, int, int | None]]:
-    """The position, seq and time of each call that changed the project's code."""
+    """The position, seq and time of each call that changed the project's code and was not cleared away."""
     folders = tuple(
         _plain(folder).rstrip("/") + "/" for folder in (session.project_root, session.cwd) if folder
     )
     edits = set()
-    for _, position, seq, at, path in writes:
+    removed: tuple[str, ...] = ()
+    for _, position, seq, at, path, deleted in sorted(writes, reverse=True):
         plain = _plain(path)
-        if (not folders or plain.startswith(folders)) and not plain.endswith(NOT_CODE):
+        if deleted:
+            removed += (plain.rstrip("/") + "/",)
+        inside = not folders or plain.startswith(folders)
+        if inside and not plain.endswith(NOT_CODE) and not f"{plain}/".startswith(removed):
             edits.add((position, seq, at))
     return sorted(edits)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from peewee import Case, Value
@@ -172,7 +173,7 @@ class _Phrases:
                 for w in _WORD.findall(clause)
                 if len(w) > 1 and w not in self.stop_words and not w[0].isdigit()
             ]
-            runs.update(map(" ".join, zip(words, words[1:], strict=False)))
+            runs.update(map(" ".join, pairwise(words)))
             runs.update(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
         return runs
 

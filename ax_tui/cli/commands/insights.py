@@ -1,10 +1,41 @@
 """`ax insights`: a group of views with a default."""
 
-from ax_tui.cli.from_views import Group
+import shutil
+import textwrap
+from typing import Any
+
+from ax_tui.cli.common import opened
+from ax_tui.cli.from_views import Group, command_for
+from ax_tui.cli.output import print_result, say
 from ax_tui.cli.summaries import COMMANDS
+from models.views.registry import Result
 
 command = Group(
     "insights",
     default="repositories",
     help=f"{COMMANDS['insights']} Start with `overview`; with no view, it lists the repositories.",
 )
+overview = command_for("insights overview")
+command.add_command(overview)
+
+
+def _show(as_json: bool, as_csv: bool, no_refresh: bool, **given: Any) -> None:
+    """As paragraphs, since a table would cut the sentences."""
+    if as_json or as_csv:
+        overview.show(as_json, no_refresh, as_csv, **given)
+        return
+    result = overview.view.run(opened(catch_up=not no_refresh), overview.arguments(given))
+    say("\n".join(result.summary) or overview.view.empty)
+    width = min(shutil.get_terminal_size().columns, 110)
+    for row in result.rows:
+        say()
+        say(
+            textwrap.fill(
+                row["finding"], width, initial_indent=f"{row['rank']:2}. ", subsequent_indent="    "
+            )
+        )
+        say(f"    {row['evidence']}", dim=True)
+    print_result(Result(omitted=result.omitted))
+
+
+overview.callback = _show

@@ -25,7 +25,7 @@ _SIGNAL_COLUMNS = [
     Column("sessions", "int"),
     parts.LAST_SEEN,
 ]
-_EXAMPLES = Column("examples", "list", "Latest examples")
+_EXAMPLES = [Column("example", title="Latest example"), Column("examples", "list", shown=False)]
 
 
 def add_replies(rows: list[Row]) -> None:
@@ -51,6 +51,7 @@ def _by_signal(scope: Scope, condition: Any, columns: list[Any], examples: int, 
         found = list(latest.limit(examples).tuples())
         row["label"], row["meaning"] = SIGNALS[row["signal"]]
         row["examples"] = [excerpt for excerpt, _, _ in found]
+        row["example"] = row["examples"][0]
         row["_latest"] = {"session": found[0][1], "seq": found[0][2]}
     return result
 
@@ -64,7 +65,7 @@ def _open_signal(row: Row) -> Link:
 @view(
     "insights feedback-language",
     "The ways in which people correct or approve their agents, commonest first, with the latest examples.",
-    [*_SIGNAL_COLUMNS, _EXAMPLES],
+    [*_SIGNAL_COLUMNS, *_EXAMPLES],
     empty=NO_REACTIONS,
     theme="Feedback",
     opens=_open_signal,
@@ -76,7 +77,7 @@ def feedback_language(scope: Scope, limit: Limit = 20) -> Result:
 @view(
     "insights message-signals",
     "What prompts and replies do, by signal: corrections, requests, approvals, and the agent's own claims.",
-    [*_SIGNAL_COLUMNS, Column("confidence", "float"), _EXAMPLES],
+    [*_SIGNAL_COLUMNS, Column("confidence", "float"), *_EXAMPLES],
     empty="No prompt or reply matched a signal. Widen --since, or drop a filter.",
     theme="Feedback",
     opens=_open_signal,
@@ -136,7 +137,7 @@ def reactions(
         Column("meaning", shown=False),
         *(Column(key, "int") for key in ("reactions", "sessions", "accept", "revise", "reject")),
         parts.LAST_SEEN._replace(shown=False),
-        _EXAMPLES,
+        *_EXAMPLES,
     ],
     empty=NO_REACTIONS,
     theme="Feedback",
@@ -164,7 +165,7 @@ _NEAR = ("corrections", "after_failure", "before_edit", "about_checks")
     ],
     empty="No phrase of two or three words is in more than one prompt. Try --min-count 1, or widen --since.",
     theme="Feedback",
-    opens=lambda row: Link("recall", {"query": [row["text"]]}),
+    opens=lambda row: Link("recall", {"query": row["text"].split(), "sources": "turn", "scope": "all"}),
 )
 def user_language(
     scope: Scope,

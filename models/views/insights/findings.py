@@ -20,9 +20,10 @@ from models.views.scope import Scope
 
 FEWEST = 2  # sessions, for a pattern; errors, for a hook
 QUOTED = 100
+HOOK = 60
 REREAD_WINDOW = 10 * clock.MINUTE
 FEWEST_REREADS = 3
-FEWEST_FOR_TREND = 8  # sessions
+FEWEST_FOR_TREND = 8  # sessions examined; half as many must be hit
 
 
 class Finding(NamedTuple):
@@ -38,7 +39,7 @@ class Finding(NamedTuple):
 
 
 def _quoted(text: str) -> str:
-    line = " ".join(text.split())
+    line = " ".join(text.split()).rstrip(".")
     return line if len(line) <= QUOTED else line[: QUOTED - 1] + "…"
 
 
@@ -104,14 +105,14 @@ def recurring_failures(scope: Scope) -> Iterator[Finding]:
 
 
 def _trend(hits: list[bool]) -> tuple[str | None, str]:
-    """The later half of the sessions against the earlier. A gap under two standard errors is no trend."""
-    if len(hits) < FEWEST_FOR_TREND:
+    """The later half of the sessions against the earlier. A trend must pass two standard errors."""
+    if len(hits) < FEWEST_FOR_TREND or sum(hits) < FEWEST_FOR_TREND // 2:
         return None, ""
     half = len(hits) // 2
     before, after = sum(hits[-2 * half : -half]), sum(hits[-half:])
     rate = (before + after) / (2 * half)
     trend = "unclear"
-    if abs(after - before) > 2 * sqrt(2 * half * rate * (1 - rate)):
+    if abs(after - before) - 1 > 2 * sqrt(2 * half * rate * (1 - rate)):
         trend = "rising" if after > before else "falling"
     opening = "No clear trend" if trend == "unclear" else trend.capitalize()
     return trend, f" {opening}: {after:,} of the latest {half:,}, {before:,} of the {half:,} before."
@@ -134,7 +135,7 @@ def rereads(scope: Scope) -> Iterator[Finding]:
     again = CallFact.repeat_gap <= REREAD_WINDOW
     query = _tally(CallFact, scope, again, fn.total(Case(None, [(again, CallFact.reply_bytes)])))
     times, hit, examined, last, reads, size = query.where(CallFact.kind == "fs_read").scalar(as_tuple=True)
-    if times >= FEWEST_REREADS:
+    if times >= max(FEWEST_REREADS, reads / 100):
         sentence = (
             f"{times:,} of {reads:,} reads and searches repeated one from the 10 minutes before, with nothing "
             f"changed, in {_share(hit, examined)}. They added {formats.size(size)} to the context."
@@ -163,9 +164,11 @@ def broken_hooks(scope: Scope) -> Iterator[Finding]:
     for times, hit, examined, last, fires, command in query.tuples():
         latest = parts.with_session(Event.select(Event.text, Session.native_id, Event.seq), Event, scope)
         latest = latest.where(hooks & broke & (name == command)).order_by(Event.at.desc(), Event.uid)
+        # Hooks often share a long preamble, and differ at the end.
+        cut_command = command if len(command) <= HOOK else "…" + command[1 - HOOK :]
         text, session, seq = latest.limit(1).scalar(as_tuple=True)
         sentence = (
-            f"{f'The hook `{_quoted(command)}`' if command else 'An unnamed hook'} broke in {times:,} of "
+            f"{f'The hook `{cut_command}`' if command else 'An unnamed hook'} broke in {times:,} of "
             f"{fires:,} recorded runs, in {_share(hit, examined)}{f': “{_quoted(text)}”' if text else ''}."
         )
         link = Link("transcript", {"id": session, "seq": seq})
