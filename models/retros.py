@@ -1,11 +1,16 @@
 """What each session taught."""
 
+from typing import Literal
+
 from peewee import AutoField, BigIntegerField, IntegerField, TextField
 
 from models import clock
 from models.store import LedgerModel
 
 FIELDS = ("tried", "worked", "failed", "next")
+
+# `agent` is a model that ax asked; the two before it are the session's own agent.
+Source = Literal["heuristic", "manual", "claude_stop_hook", "codex_rollout", "agent"]
 
 
 class Retro(LedgerModel):
@@ -21,7 +26,7 @@ class Retro(LedgerModel):
     worked = TextField(null=True)
     failed = TextField(null=True)
     next = TextField(null=True)
-    source = TextField()  # heuristic, manual, claude_stop_hook, codex_rollout
+    source = TextField()  # a Source
     alternative_id = IntegerField(null=True)
     run_id = IntegerField(null=True)
     created_at = BigIntegerField(default=clock.now)

@@ -12,7 +12,7 @@ from ax_tui.history import alternatives, changes, markers, runs
 from ax_tui.history.changes import Change
 from ax_tui.history.units import Refused
 from ax_tui.improve import decisions, forms, lifecycle, targets
-from ingest.redact import mask
+from ax_tui.retros.fields import as_text, checked
 from models import clock, formats
 from models.errors import UsageError
 from models.history import Alternative, Decision, items_of
@@ -66,11 +66,8 @@ def reword(item: Item, text: str) -> Alternative:
 
 def rewrite(item: Item, fields: Mapping[str, str | None]) -> Alternative:
     """Add the user's own version of a retro."""
-    data = {name: mask((fields.get(name) or "").strip()) or None for name in FIELDS}
-    if not data["tried"]:
-        raise UsageError("A retro must say what was tried.")
-    text = "\n".join(f"{name}: {value}" for name, value in data.items() if value)
-    return alternatives.store(item.kind, item.id, text, "user", data={**data, "source": "manual"})
+    data = checked(fields)
+    return alternatives.store(item.kind, item.id, as_text(data), "user", data={**data, "source": "manual"})
 
 
 def pick(run: runs.Recorder, item: Item, chosen: Alternative) -> None:

@@ -1,0 +1,1 @@
+"""Retros: what one session tried, what worked, what failed, and what to do next."""

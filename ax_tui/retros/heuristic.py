@@ -1,0 +1,97 @@
+"""The retro that ax drafts from the evidence alone. No model is called.
+
+Its text may end up in a rule or a card, so all that comes from the transcript is quoted.
+"""
+
+from ax_tui.improve.untrusted import quote
+from ax_tui.retros.fields import Fields
+from ax_tui.retros.work import Failure, Work, work_of
+from models.evidence import Session
+from models.formats import count
+
+GUARD_AT = 3
+RULE_AT = 2
+NAMED = 2
+
+
+def draft(session: Session) -> Fields:
+    work = work_of(session)
+    return {
+        "tried": _tried(session, work),
+        "worked": _worked(work),
+        "failed": _failed(work),
+        "next": _next(work),
+    }
+
+
+def _tried(session: Session, work: Work) -> str:
+    asked = " ".join((session.first_prompt or session.title or "").split())
+    parts = [f"Asked: {quote(asked, 160)}." if asked else "No prompt was recorded."]
+    effort = count(session.turns, "turn")
+    if work.tools:
+        tool, times = work.tools.most_common(1)[0]
+        effort += f" and {count(work.tools.total(), 'call')}"
+        effort += f", counting {count(session.subagents, 'subagent')}" if session.subagents else ""
+        effort += f"; most used: {quote(tool)} ({times:,})"
+    parts.append(f"{effort}.")
+    if work.files:
+        path, times = work.files.most_common(1)[0]
+        named = quote(path if len(path) <= 80 else f"…{path[-79:]}")
+        if len(work.files) == 1:
+            parts.append(f"Edited {named}{f' {times} times' if times > 1 else ''}.")
+        else:
+            most = f"most often {named} ({times})" if times > 1 else f"among them {named}"
+            parts.append(f"Edited {len(work.files):,} files, {most}.")
+    return " ".join(parts)
+
+
+def _worked(work: Work) -> str | None:
+    parts = []
+    if work.commits:
+        parts.append(f"Made {count(len(work.commits), 'commit')}: {_some(work.commits)}.")
+    if work.recovered:
+        share = f"{work.recovered:,} of " if work.recovered < work.failed else ""
+        parts.append(f"Recovered from {share}{count(work.failed, 'failed call')}.")
+    if not parts and work.answered and not work.failures:
+        parts.append("No call failed.")
+    return " ".join(parts) or None
+
+
+def _failed(work: Work) -> str | None:
+    parts = []
+    if work.failures:
+        worst = work.failures[0]
+        parts.append(f"{_failing(worst)}.")
+        if others := work.failed - len(worst.calls):
+            parts.append(f"{count(others, 'other call')} failed.")
+    if work.corrections:
+        parts.append(f"{count(len(work.corrections), 'correction')}: {_some(work.corrections)}.")
+    if work.overstated:
+        parts.append(f"Marked done despite an error: {_some(work.overstated)}.")
+    return " ".join(parts) or None
+
+
+def _next(work: Work) -> str | None:
+    for failure in work.failures:
+        if failure.alike >= GUARD_AT and not failure.ordinary:
+            error, fix = failure.first.error_line, failure.fix()
+            guard = f"Guard {quote(failure.name)}" + (f" against {quote(error)}." if error else ".")
+            return f"{guard} What worked: {quote(fix)}." if fix else guard
+    if len(work.corrections) >= RULE_AT:
+        return "Turn the corrections into a rule in the project's guidance."
+    return None
+
+
+def _failing(failure: Failure) -> str:
+    times, error = len(failure.calls), failure.first.error_line
+    told = f"{quote(failure.name)} failed {'once' if times == 1 else f'{times:,} times'}"
+    if not error:
+        return told
+    if failure.alike == times:
+        return f"{told} with {quote(error)}"
+    return f"{told}, {'once' if failure.alike == 1 else f'{failure.alike} of them'} with {quote(error)}"
+
+
+def _some(texts: list[str]) -> str:
+    more = f" and {len(texts) - NAMED:,} more" if len(texts) > NAMED else ""
+    return ", ".join(quote(text, 80) for text in texts[:NAMED]) + more
