@@ -32,13 +32,14 @@ To add one of the six screens, write the module that its line in `ax_tui.app.SCR
 - Build text with `widgets.styled`; a bare `str` given to one of Textual's own widgets is read as markup.
 - Any other widget gets the border with the class `pane`. Under 110 columns the screen has `-narrow`.
 - Keys that are taken: j k g G s S space / [ ] t p h y r z q ? : and the digits. a, x and u are accept,
-  reject and undo. The transcript uses J K f F n N o.
+  reject and undo. Sessions uses R and d, and the transcript J K f F n N o.
 """
 
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar, cast
+from functools import partial
+from typing import Protocol, TypeVar, cast
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -47,16 +48,15 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
-from models import clock
-from models.errors import UsageError
 from models.settings import Settings
 from models.views import choices
 from models.views.registry import Link, Result, View
 from models.views.scope import Scope
-from screens.dialogs import Ask, Confirm, Pick
-from screens.host import PERIODS, Host
+from screens.dialogs import Confirm
+from screens.host import Host
 from screens.jobs import Job, Jobs, explain
 from screens.results import ResultTable
+from screens.scope import ask_among, ask_period, step_period
 from screens.status import show_status
 from widgets.bars import KeyLine, TopLine
 from widgets.filter import FilterLine
@@ -339,53 +339,16 @@ class AxScreen(Screen[None]):
         self.refresh_bindings()
 
     def action_shorter(self) -> None:
-        self._step_period(-1)
+        step_period(self.app, -1)
 
     def action_longer(self) -> None:
-        self._step_period(1)
-
-    def _step_period(self, step: int) -> None:
-        def start(period: str) -> int:
-            return (clock.parse_since(period) or 0) // clock.MINUTE
-
-        now = start(self.host.choice.period)
-        if onward := [period for period in PERIODS[::step] if (now - start(period)) * step > 1]:
-            self._choose(period=onward[0])
+        step_period(self.app, 1)
 
     def action_period(self) -> None:
-        def typed(period: str | None) -> None:
-            try:
-                if period:
-                    clock.parse_since(period)
-                    self._choose(period=period.lower())
-            except UsageError as error:
-                self._report(error)
-
-        def picked(period: str | None) -> None:
-            if period == "":
-                self.app.push_screen(Ask("Period", hint="12h, 14d, 2w, or a date such as 2026-03-02"), typed)
-            else:
-                typed(period)
-
-        options = {period: "All time" if period == "all" else f"The last {period}" for period in PERIODS}
-        self.app.push_screen(Pick("Period", options | {"": "Another…"}, self.host.choice.period), picked)
+        ask_period(self.app)
 
     def action_project(self) -> None:
-        self._pick("project", "All projects", choices.projects)
+        self.fetch(None, choices.projects, partial(ask_among, self.app, "project", "All projects"), "pick")
 
     def action_harness(self) -> None:
-        self._pick("harness", "All harnesses", choices.harnesses)
-
-    def _pick(self, part: str, everything: str, query: Callable[[], list[str]]) -> None:
-        def picked(name: str | None) -> None:
-            if name is not None:
-                self._choose(**{part: name or None})
-
-        def offer(names: list[str]) -> None:
-            options = {"": everything} | {name: name for name in names}
-            self.app.push_screen(Pick(part.capitalize(), options, getattr(self.host.choice, part)), picked)
-
-        self.fetch(None, query, offer, lane="pick")
-
-    def _choose(self, **parts: Any) -> None:
-        self.host.choose(self.host.choice._replace(**parts))
+        self.fetch(None, choices.harnesses, partial(ask_among, self.app, "harness", "All harnesses"), "pick")

@@ -35,7 +35,10 @@ class TranscriptView(Lines):
         key("space", "toggle_entry", "Fold", "Unfold or fold the entry"),
         key("o", "toggle_all", "Unfold all", "Unfold or fold every entry", show=True),
     ]
-    DEFAULT_CSS = "TranscriptView { scrollbar-gutter: stable; }"
+    DEFAULT_CSS = """
+    TranscriptView { scrollbar-gutter: stable; }
+    TranscriptView:light:focus > .lines--cursor { background: $primary 12%; }
+    """
 
     @dataclass
     class Unfolded(Message):
