@@ -80,7 +80,7 @@ def show(
     trial = proposal.experiment()
     whole = {
         **proposal_row(proposal, proposal.wording().text),
-        **{name: getattr(proposal, name) for name in ("payload", "baseline", "safety", "beside", "reason")},
+        **{name: getattr(proposal, name) for name in ("payload", "baseline", "safety", "reason")},
         "latest_at": clock.iso(proposal.latest_at),
         "missing_safety": missing_safety(proposal),
         "target": str(targets.target(settings, proposal).path),
@@ -94,7 +94,7 @@ def show(
 
 def proposal_row(proposal: Proposal, text: str) -> Row:
     names = ("id", "form", "status", "project", "title", "trigger", "hypothesis", "confidence", "frequency")
-    names_too = ("sessions", "examined", "latest_at", "harnesses", "waste")
+    names_too = ("sessions", "examined", "latest_at", "harnesses", "waste", "beside")
     return {
         **{name: getattr(proposal, name) for name in (*names, *names_too)},
         "text": text,

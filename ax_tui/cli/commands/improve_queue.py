@@ -35,6 +35,8 @@ def show(result: Result, empty: str) -> None:
 
 def show_evidence(row: Row) -> None:
     say(f"   {seen(row)}")
+    if row["beside"]:
+        say(f"   As an exception to: {formats.cell('text', row['beside'])}")
     for cited in row["evidence"][:1]:
         for label, key in (
             ("Failed" if cited["error"] else "Seen", "text"),
