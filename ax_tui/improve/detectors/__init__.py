@@ -1,0 +1,1 @@
+"""Finds what agents keep getting wrong, and words a fix. `stage` runs the detectors; no model is called."""

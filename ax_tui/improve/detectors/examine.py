@@ -1,0 +1,83 @@
+"""Runs every detector over one project, and brings its open proposals into line with what they find."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ax_tui.improve.detectors import workaround
+from ax_tui.improve.detectors.changes import repairs
+from ax_tui.improve.detectors.findings import Finding
+from ax_tui.improve.proposals import Draft, confidence_for, propose
+from models.history import Alternative, Decision
+from models.improve import Proposal
+from models.samples import Sample, window
+from models.store import among, ledger
+
+MOST_OPEN = 15
+
+
+def examine(project: str) -> int:
+    """Returns how many proposals are new."""
+    sample = window(project)
+    known = [p for p in Proposal.select().where(Proposal.project == project) if "kind" in p.matcher]
+    drafts = [finding.draft(sample, project) for finding in findings(sample)] if sample.roots else []
+    drafts = [_as_decided(draft, known) for draft in drafts]
+    decided = {proposal.id for proposal in known if proposal.status != "open"}
+    weight = {"high": 0, "medium": 1, "low": 2}
+    drafts.sort(key=lambda d: (weight[d.confidence or confidence_for(d.sessions)], -d.frequency, d.id))
+    fresh = [draft for draft in drafts if draft.id not in decided][:MOST_OPEN]
+    kept = {draft.id: draft for draft in reversed(drafts) if draft in fresh or draft.id in decided}
+    created = sum(propose(draft).created for draft in kept.values())
+    _withdraw([proposal.id for proposal in known if proposal.id not in kept and proposal.id not in decided])
+    return created
+
+
+def findings(sample: Sample) -> list[Finding]:
+    found = repairs(sample, sample.failures)
+    return _distinct([*workaround.find(sample, found)])
+
+
+def _distinct(found: Iterable[Finding]) -> list[Finding]:
+    """One cause makes one proposal: a finding goes when those before it explain half of its cases."""
+    kept: dict[str, Finding] = {}
+    explained: set[str] = set()
+    for finding in found:
+        cases = {case.uid for case in finding.cases}
+        if not cases or 2 * len(cases & explained) < len(cases):
+            if finding.trigger in kept:
+                finding.trigger += f" ({finding.title})"
+            kept[finding.trigger] = finding
+            explained |= cases
+    return list(kept.values())
+
+
+def _as_decided(draft: Draft, known: list[Proposal]) -> Draft:
+    """A problem that a person has ruled on keeps its id, even when its commonest error or phrase shifts."""
+    for proposal in known:
+        if proposal.status != "open" and proposal.form == draft.form and _same(proposal.matcher, draft):
+            return replace(draft, trigger=proposal.trigger)
+    return draft
+
+
+def _same(old: dict[str, Any], draft: Draft) -> bool:
+    new = draft.matcher
+
+    def shared(key: str) -> bool:
+        return not set(old.get(key, ())).isdisjoint(new.get(key, ()))
+
+    return shared("terms") or shared("skills") or (shared("causes") and shared("programs"))
+
+
+def _withdraw(ids: list[str]) -> None:
+    """Open proposals whose evidence no longer holds. One that a person has had a hand in stays."""
+    if not ids:
+        return
+    about = (Alternative.kind == "proposal") & among(Alternative.item, ids)
+    with ledger.atomic("IMMEDIATE"):
+        touched = {*Decision.select(Decision.item).where(among(Decision.item, ids)).scalars()}
+        touched |= {
+            *Alternative.select(Alternative.item).where(about & (Alternative.origin != "template")).scalars()
+        }
+        gone = sorted(set(ids) - touched)
+        Proposal.delete().where(among(Proposal.id, gone)).execute()
+        Alternative.delete().where(about & among(Alternative.item, gone)).execute()
