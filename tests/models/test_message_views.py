@@ -156,7 +156,8 @@ def caching(home, settings):
 
 
 def test_cache_health(caching, ax):
-    assert pick(ax.rows("insights", "cache-health"), "session", "read_ratio", "cache_misses", "missed_tokens") == [
+    rows = ax.rows("insights", "cache-health")
+    assert pick(rows, "session", "read_ratio", "cache_misses", "missed_tokens") == [
         ("missed", 0.3125, 1, 50_000), ("warm", 0.5, 0, 0), ("lone", 0, 0, 0),
     ]  # fmt: skip
     assert pick(ax.rows("insights", "overview"), "finding") == [
@@ -186,7 +187,7 @@ def test_the_overview_ranks_findings_with_their_sample(history, home, ax):
     late.plan([("ship", "in_progress")]).shell("git push", "fatal: no remote", exit_code=128)
     late.plan([("ship", "completed")])
     rows = ax.rows("insights", "overview")
-    assert pick(rows, "kind", "count", "sessions", "examined") == [
+    assert pick(rows, "kind", "times", "sessions", "examined") == [
         ("broken_hook", 2, 1, 1),
         ("repeated_direction", 2, 2, 4),
         ("recurring_failure", 2, 2, 3),

@@ -162,8 +162,8 @@ def unverified() -> Any:
 def verification_gaps(scope: Scope, limit: Limit = 20) -> Result:
     h = SessionHealth
     query = parts.health(
-        scope, Session.native_id.alias("session"), Session.project, Session.started_at, Session.ended_at, h.edits,
-        h.unverified_edits, h.verifications.alias("earlier_verifications"), Session.title,
+        scope, Session.native_id.alias("session"), Session.project, Session.started_at, Session.ended_at,
+        h.edits, h.unverified_edits, h.verifications.alias("earlier_verifications"), Session.title,
         h.last_edit_seq.alias("seq"),
     )  # fmt: skip
     order = (h.edits.desc(), Session.ended_at.desc(), Session.native_id)

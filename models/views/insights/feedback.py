@@ -90,7 +90,7 @@ def message_signals(scope: Scope, limit: Limit = 20) -> Result:
 
 @view(
     "insights reactions",
-    "Each time that a person accepted, revised or rejected an agent's work, with what both said; newest first.",
+    "Each time a person accepted, revised or rejected an agent's work, with what both said; newest first.",
     [
         Column("at", "time", "Time"),
         Column("polarity"),
@@ -115,8 +115,9 @@ def reactions(
 ) -> Result:
     m = MessageSignal
     query = m.select(
-        m.at, m.polarity, m.act, m.signal, m.confidence, m.excerpt.alias("prompt"), m.reacts_to.alias("reply"),
-        Session.project, m.uid.alias("id"), Session.native_id.alias("session"), m.seq,
+        m.at, m.polarity, m.act, m.signal, m.confidence, m.excerpt.alias("prompt"),
+        m.reacts_to.alias("reply"), Session.project, m.uid.alias("id"), Session.native_id.alias("session"),
+        m.seq,
     )  # fmt: skip
     query = parts.with_session(query, m, scope).where(m.polarity == polarity if polarity else REACTING)
     if signal is not None:

@@ -29,7 +29,7 @@ FEWEST_FOR_TREND = 8  # sessions examined; half as many must be hit
 class Finding(NamedTuple):
     kind: str
     finding: str
-    count: int
+    times: int
     sessions: int
     examined: int  # sessions
     last_seen: int | None
@@ -94,7 +94,8 @@ def recurring_failures(scope: Scope) -> Iterator[Finding]:
         where = next(iter(places)) if len(places) == 1 else count(len(places), "project")
         sentence = (
             f"`{name}` {'was refused' if last.refused else 'failed'} in {_share(len(hit), len(examined))}"
-            f"{f' in {where}' if where else ''}, {count(len(failures), 'time')}: “{_quoted(last.error or cause)}”"
+            f"{f' in {where}' if where else ''}, {count(len(failures), 'time')}: "
+            f"“{_quoted(last.error or cause)}”"
         )
         filters = {"command" if last.command else "tool": name, "cause": cause, "failed": True, "order": "at"}
         weight = {"rising": 1.5, "falling": 0.5}.get(trend or "", 1)
@@ -137,8 +138,8 @@ def rereads(scope: Scope) -> Iterator[Finding]:
     times, hit, examined, last, reads, size = query.where(CallFact.kind == "fs_read").scalar(as_tuple=True)
     if times >= max(FEWEST_REREADS, reads / 100):
         sentence = (
-            f"{times:,} of {reads:,} reads and searches repeated one from the 10 minutes before, with nothing "
-            f"changed, in {_share(hit, examined)}. They added {formats.size(size)} to the context."
+            f"{times:,} of {reads:,} reads and searches repeated one from the 10 minutes before, with "
+            f"nothing changed, in {_share(hit, examined)}. They added {formats.size(size)} to the context."
         )
         link = Link("report repeats", {"kind": "fs_read", "order": "repeated_bytes"})
         yield Finding("rereads", sentence, times, hit, examined, last, link, 0.3)
@@ -193,8 +194,8 @@ def unverified_edits(scope: Scope) -> Iterator[Finding]:
     hit, examined, last, edits = query.scalar(as_tuple=True)
     if hit:
         sentence = (
-            f"{_share(hit, examined)} that changed code ran no test, type check, linter or build after the last "
-            f"change, which left {count(edits, 'edit')} unchecked."
+            f"{_share(hit, examined)} that changed code ran no test, type check, linter or build after "
+            f"the last change, which left {count(edits, 'edit')} unchecked."
         )
         link = Link("insights verification-gaps")
         yield Finding("unverified_edits", sentence, edits, hit, examined, last, link, 0.4)

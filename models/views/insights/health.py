@@ -49,8 +49,9 @@ def sessions(
     s, h = Session, SessionHealth
     query = parts.health(
         scope, _ID, s.project, s.source, s.cwd, s.model, Repository.name.alias("repository"),
-        Checkout.path.alias("checkout"), h.epoch, s.started_at, s.ended_at, h.calls, h.failures, h.corrections,
-        (h.failures + h.corrections).alias("friction"), h.interruptions, h.plan_snapshots, h.pressure, s.title,
+        Checkout.path.alias("checkout"), h.epoch, s.started_at, s.ended_at, h.calls, h.failures,
+        h.corrections, (h.failures + h.corrections).alias("friction"), h.interruptions, h.plan_snapshots,
+        h.pressure, s.title,
     )  # fmt: skip
     query = query.join_from(s, Repository, JOIN.LEFT_OUTER, on=Repository.id == s.repository_id)
     query = query.join_from(s, Checkout, JOIN.LEFT_OUTER, on=Checkout.id == s.checkout_id)
@@ -63,7 +64,7 @@ def sessions(
 
 @view(
     "insights file-evidence",
-    "How often files were edited, read, searched or deleted, by harness and tool. The limit is for each relation.",
+    "How often files were edited, read, searched or deleted, by harness and tool. Limited for each relation.",
     [
         Column("relation"),
         Column("source"),
@@ -114,8 +115,8 @@ def file_evidence(scope: Scope, limit: Limit = 20) -> Result:
 def codex_health(scope: Scope, limit: Limit = 20) -> Result:
     s, h = Session, SessionHealth
     query = parts.health(
-        scope, _ID, s.project, h.epoch, s.agent, s.turns, h.calls, h.failures.alias("errors"), h.interruptions,
-        h.dispatches, h.plan_snapshots, h.tokens, h.largest_prompt, h.pressure,
+        scope, _ID, s.project, h.epoch, s.agent, s.turns, h.calls, h.failures.alias("errors"),
+        h.interruptions, h.dispatches, h.plan_snapshots, h.tokens, h.largest_prompt, h.pressure,
     ).where((s.harness == "codex") & (h.tokens > 0))  # fmt: skip
     return Result.page(query.order_by(h.tokens.desc(), h.failures.desc(), s.turns.desc(), *_NEWEST), limit)
 
@@ -218,7 +219,7 @@ _MEANS = {
 
 @view(
     "insights workflow-impact",
-    "The mean session of each epoch (a named period) and harness: turns, calls, errors, corrections and tokens.",
+    "The mean session by epoch (a named period) and harness: turns, calls, errors, corrections, tokens.",
     [
         *_EPOCH,
         *(Column(f"mean_{key}", "float", key.capitalize()) for key in _MEANS),

@@ -15,18 +15,19 @@ FIRST_OF_A_KIND = 5
 
 @view(
     "insights overview",
-    "Start here: what keeps going wrong, as ranked sentences. Recurring failures and their trend, broken hooks, "
-    "wasted re-reads, overstated tasks, unchecked edits and cache misses, each with its sample and evidence.",
+    "Start here: what keeps going wrong, as ranked sentences. Recurring failures and their trend, broken "
+    "hooks, wasted re-reads, overstated tasks, unchecked edits and cache misses, each with its sample and "
+    "evidence.",
     [
         Column("rank", "int", "#"),
         Column("finding"),
         Column("kind", shown=False),
-        *(Column(key, "int", shown=False) for key in ("count", "sessions", "examined")),
+        *(Column(key, "int", shown=False) for key in ("times", "sessions", "examined")),
         Column("trend", shown=False),
         parts.LAST_SEEN._replace(shown=False),
         Column("evidence", shown=False),
     ],
-    empty="Nothing stands out. A failure becomes a finding once it recurs in two sessions; try a longer period.",
+    empty="Nothing stands out. A failure is a finding once it recurs in two sessions; try a longer period.",
     theme="Overview",
     opens=lambda row: row["_link"],
 )
@@ -48,7 +49,7 @@ def overview(scope: Scope, limit: Limit = 20) -> Result:
 
 def _order(finding: Finding) -> tuple[float, int, str]:
     """By sessions, not by count: one bad afternoon is no pattern."""
-    return -finding.sessions * finding.weight, -finding.count, finding.finding
+    return -finding.sessions * finding.weight, -finding.times, finding.finding
 
 
 def _row(rank: int, finding: Finding, scope: Scope) -> Row:

@@ -68,8 +68,8 @@ def reaction_events(
     e, m, reach = ReactionEvent, MessageSignal, _durability()
     query = e.select(
         e.at, e.type, e.target, e.polarity, reach.alias("durability"), e.confidence, e.direction,
-        m.excerpt.alias("prompt"), e.reply_uid.alias("reply"), e.failure_uid.alias("failure_id"), Session.project,
-        Session.native_id.alias("session"), e.seq,
+        m.excerpt.alias("prompt"), e.reply_uid.alias("reply"), e.failure_uid.alias("failure_id"),
+        Session.project, Session.native_id.alias("session"), e.seq,
     ).join(m, on=(m.session_id == e.session_id) & (m.uid == e.uid))  # fmt: skip
     query = parts.with_session(query, e, scope)
     for field, value in ((e.type, type), (e.target, target), (reach, durability), (e.direction, direction)):
