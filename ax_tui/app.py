@@ -45,7 +45,7 @@ SCREENS = (
     Entry("Costs", "screens.costs:CostsScreen"),
     Entry("Proposals", "screens.proposals:ProposalsScreen"),
     Entry("Retros", "screens.retros:RetrosScreen"),
-    Entry("Hooks", "screens.hooks:HooksScreen"),
+    Entry("Hooks", "screens.hooks:HooksScreen", "ax_tui.hooks.actions:HookActions"),
 )
 # Where a Link leads, by its `view`; the screen is built with the Link. Any other name is a view's.
 LINKED = {
@@ -68,7 +68,7 @@ class AxApp(App[str]):
             key(str(number), f"show_screen({name.lower()!r})", name, f"Go to {name}", name=name.lower())
             for number, (name, *_) in TABS
         ),
-        key("colon", "command_palette", "Commands", "Search every command", show=True),
+        key("colon,ctrl+p", "command_palette", "Commands", "Search every command", show=True),
         key("question_mark", "help", "Help", "List the keys that work here", show=True),
         key("q", "quit", "Quit", "Leave ax"),
     ]

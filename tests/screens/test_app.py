@@ -180,7 +180,9 @@ async def test_help_and_the_palette_offer_the_live_keys(open_app, history):
         titles = [command.title for command in user.app.get_system_commands(user.screen)]
         assert {"sessions: sort", "sessions: shorter period", "ax: quit", "ax: theme"} <= set(titles)
         assert "sessions: demo" not in titles
-        await user.press(":")
+        await user.press("ctrl+p")
+        assert "Search for commands" in user.sees
+        await user.press("escape", ":")
         await user.type("shorter")
         await user.until(lambda: "shorter period ([)" in user.sees)
         await user.press("enter")
