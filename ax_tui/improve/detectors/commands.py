@@ -87,7 +87,11 @@ def spelled(path: str) -> str:
 
 def folder(step: Step, segment: Segment) -> str:
     """Where the segment ran."""
-    return spelled(posixpath.join(spelled(step.cwd or "/"), spelled(segment.cwd or ".")))
+    return resolved(segment.cwd or ".", step.cwd)
+
+
+def resolved(path: str, cwd: str | None) -> str:
+    return spelled(posixpath.join(spelled(cwd or "/"), spelled(path)))
 
 
 def inside(path: str | None, root: str | None) -> str | None:

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ax_tui.improve.detectors import workaround
+from ax_tui.improve.detectors import correction, failure, followups, repository, retro, routine, workaround
 from ax_tui.improve.detectors.changes import repairs
+from ax_tui.improve.detectors.diagnoses import diagnose
 from ax_tui.improve.detectors.findings import Finding
 from ax_tui.improve.proposals import Draft, confidence_for, propose
 from models.history import Alternative, Decision
 from models.improve import Proposal
 from models.samples import Sample, window
+from models.skills import Skill
 from models.store import among, ledger
 
 MOST_OPEN = 15
@@ -20,8 +22,8 @@ def examine(project: str) -> int:
     """Returns how many proposals are new."""
     sample = window(project)
     known = [p for p in Proposal.select().where(Proposal.project == project) if "kind" in p.matcher]
-    drafts = [finding.draft(sample, project) for finding in findings(sample)] if sample.roots else []
-    drafts = [_as_decided(draft, known) for draft in drafts]
+    drafts = [finding.draft(sample, project) for finding in findings(sample, project)] if sample.roots else []
+    drafts = [*(_as_decided(draft, known) for draft in drafts), *followups.drafts(sample, project)]
     decided = {proposal.id for proposal in known if proposal.status != "open"}
     weight = {"high": 0, "medium": 1, "low": 2}
     drafts.sort(key=lambda d: (weight[d.confidence or confidence_for(d.sessions)], -d.frequency, d.id))
@@ -32,9 +34,36 @@ def examine(project: str) -> int:
     return created
 
 
-def findings(sample: Sample) -> list[Finding]:
-    found = repairs(sample, sample.failures)
-    return _distinct([*workaround.find(sample, found)])
+def findings(sample: Sample, project: str) -> list[Finding]:
+    repaired = repairs(sample, sample.failures)
+    diagnoses = diagnose(sample, sample.failures, repaired)
+    # Where two explain the same calls, the earlier here says more.
+    found = _distinct(
+        [
+            *workaround.find(sample, repaired, diagnoses),
+            *failure.find(sample, diagnoses),
+            *correction.find(sample),
+        ]
+    )
+    found = _with_routines(sample, found, _distinct(routine.find(sample)))
+    found += [*repository.fixes(sample, project), *repository.main_branch(sample)]
+    found += list(retro.find(sample, found))
+    installed = set(Skill.select(Skill.name).where(Skill.removed_at.is_null()).scalars())
+    return [finding for finding in found if installed.isdisjoint(finding.matcher.get("skills", ()))]
+
+
+def _with_routines(sample: Sample, found: list[Finding], routines: list[Finding]) -> list[Finding]:
+    """A skill that agents look for in vain, and that a routine would supply, is one proposal."""
+    for made in routines:
+        for missing in [other for other in found if other.matcher.get("skills") == made.matcher["skills"]]:
+            found.remove(missing)
+            tried = len(sample.sessions(missing.cases))
+            made.hypothesis += (
+                f" In {tried} sessions it first tried a skill of this name, which does not exist."
+            )
+            made.counts |= {"frequency": len(made.cases), "sessions": len(sample.sessions(made.cases))}
+            made.cases = [*made.cases, *missing.cases]
+    return found + routines
 
 
 def _distinct(found: Iterable[Finding]) -> list[Finding]:
@@ -65,7 +94,8 @@ def _same(old: dict[str, Any], draft: Draft) -> bool:
     def shared(key: str) -> bool:
         return not set(old.get(key, ())).isdisjoint(new.get(key, ()))
 
-    return shared("terms") or shared("skills") or (shared("causes") and shared("programs"))
+    same_words = len(set(old.get("words", ())) & set(new.get("words", ()))) > 1
+    return shared("terms") or shared("skills") or same_words or (shared("causes") and shared("programs"))
 
 
 def _withdraw(ids: list[str]) -> None:

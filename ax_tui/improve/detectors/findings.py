@@ -28,13 +28,14 @@ class Finding:
     payload: dict[str, Any] = field(default_factory=dict)
     beside: str | None = None
     citations: list[Citation] = field(default_factory=list)  # beyond its cases
-    counts: dict[str, Any] = field(default_factory=dict)  # fields of Draft that the cases do not give
+    counts: dict[str, Any] = field(default_factory=dict)  # fields of Draft, in place of what the cases give
 
     def draft(self, sample: Sample, project: str) -> Draft:
         members = sample.members
         failed = [case for case in self.cases if isinstance(case, Step) and case.status != "ok"]
         seconds = round(sum(step.duration_ms or 0 for step in failed) / 1000, 1)
-        counts = {
+        counts: dict[str, Any] = {
+            "examined": len(sample.roots),
             "frequency": len(self.cases),
             "sessions": len(sample.sessions(self.cases)),
             "latest_at": max((case.at for case in self.cases if case.at), default=None),
@@ -50,7 +51,6 @@ class Finding:
             project_root=project_root(sample),
             harnesses=harnesses or ranked(member.harness for member in members.values()),
             matcher=self.matcher,
-            examined=len(sample.roots),
             evidence=[*self._cited(sample)[: MOST_CITED - len(self.citations[:4])], *self.citations],
             waste={"calls": len(failed), "seconds": seconds, "usd": cost(failed)} if failed else {},
             payload=self.payload,

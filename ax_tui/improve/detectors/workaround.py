@@ -1,11 +1,12 @@
 """`workaround:` the same failure, got round in the same way, in several sessions."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ax_tui.improve.detectors import commands, guidance
 from ax_tui.improve.detectors.advice import Advice, advise, subject
 from ax_tui.improve.detectors.changes import Change, Repair, ordinary
+from ax_tui.improve.detectors.diagnoses import Diagnosis
 from ax_tui.improve.detectors.findings import LEAST_SESSIONS, Finding, project_root, ranked, share
 from ax_tui.improve.detectors.shapes import Shape, any_fits
 from ax_tui.improve.untrusted import quote
@@ -17,14 +18,14 @@ TELLING = ("drop", "prefix", "program", "folder", "setup", "quote")
 OWNERS = " Prose cannot lift it: the lasting fix is a sandbox or permission setting, which is for the owner to decide."
 
 
-def find(sample: Sample, repairs: list[Repair]) -> Iterator[Finding]:
+def find(sample: Sample, repairs: list[Repair], diagnoses: Mapping[str, Diagnosis]) -> Iterator[Finding]:
     """The best supported first."""
     by_change = defaultdict(list)
     for repair in repairs:
         by_change[repair.change].append(repair)
     agreed = {change: kept for change, all_ in by_change.items() if (kept := _agreeing(sample, change, all_))}
     for change in sorted(agreed, key=lambda change: (-_sessions(sample, agreed[change]), change)):
-        if finding := _finding(sample, change, agreed[change]):
+        if finding := _finding(sample, change, agreed[change], diagnoses):
             yield finding
 
 
@@ -51,18 +52,25 @@ def _agreeing(sample: Sample, change: Change, repairs: list[Repair]) -> list[Rep
     return [repair for repair in repairs if repair.failure.uid in kept]
 
 
-def _finding(sample: Sample, change: Change, repairs: list[Repair]) -> Finding | None:
+def _finding(
+    sample: Sample, change: Change, repairs: list[Repair], diagnoses: Mapping[str, Diagnosis]
+) -> Finding | None:
     advice = advise(change, repairs)
     causes = ranked(repair.failure.cause for repair in repairs)
     programs = sorted({repair.before.program for repair in repairs})
     fixes = {repair.failure.uid: repair.worked for repair in repairs}
-    cases = [step for step in sample.failures if step.uid in fixes or has_cause(step, causes, programs)]
-    plain = plain_successes(sample, advice.shapes, cases)
+    named = {diagnoses[uid] for uid in fixes if uid in diagnoses and diagnoses[uid].name}
+    cases = [
+        step
+        for step in sample.failures
+        if step.uid in fixes or diagnoses.get(step.uid) in named or has_cause(step, causes, programs)
+    ]
+    plain = plain_successes(sample, advice.shapes, cases) if advice.shapes else []
     if outgrown(sample, cases, plain):
         return None
     error = quote(ranked(r.failure.error_line for r in repairs if r.failure.cause == causes[0])[0], 100)
     # A command that mostly works gets a rule for when it fails, and no guard.
-    sometimes = len(sample.sessions(plain) - sample.sessions(cases)) > len(sample.sessions(cases))
+    sometimes = mostly_works(sample, cases, plain)
     when = f"When {quote(repairs[-1].before.name, 60)} fails with {error}, {advice.remedy}."
     fixed = _sessions(sample, repairs)
     finding = Finding(
@@ -73,7 +81,7 @@ def _finding(sample: Sample, change: Change, repairs: list[Repair]) -> Finding |
         matcher={
             "kind": "failure",
             "change": change,
-            "causes": sorted(causes),
+            "causes": sorted({case.cause for case in cases}),
             "programs": programs,
             "work": sorted({part.name for repair in repairs for part in (repair.before, repair.after)}),
             "shapes": [] if sometimes else advice.shapes,
@@ -113,11 +121,16 @@ def has_cause(failure: Step, causes: list[str], programs: list[str]) -> bool:
 
 
 def plain_successes(sample: Sample, shapes: Sequence[Shape], cases: list[Step]) -> list[Step]:
-    """Recent calls of the failing shape that worked all the same."""
-    if not shapes:
-        return []
+    """Recent calls that worked though they had the failing shape, or without one the very same words."""
     worked = sample.successes({case.name for case in cases if case.name}, SUCCESSES_READ)
-    return [step for step in worked if any_fits(shapes, commands.segments(step.command))]
+    if shapes:
+        return [step for step in worked if any_fits(shapes, commands.segments(step.command))]
+    failed = {case.command for case in cases}
+    return [step for step in worked if step.command in failed]
+
+
+def mostly_works(sample: Sample, cases: list[Step], plain: list[Step]) -> bool:
+    return len(sample.sessions(plain) - sample.sessions(cases)) > len(sample.sessions(cases))
 
 
 def outgrown(sample: Sample, cases: list[Step], plain: list[Step]) -> bool:

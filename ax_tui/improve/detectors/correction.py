@@ -1,0 +1,159 @@
+"""`correction:` a preference that the user has had to state in several sessions.
+
+Two sentences state the same one when they share a term: two telling words side by side, or one that a
+short sentence is plainly about. The name of a tool is such a word in any language.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ax_tui.improve.detectors.findings import LEAST_SESSIONS, Finding, share
+from ax_tui.improve.detectors.phrases import content, sentences
+from ax_tui.improve.untrusted import quote
+from ingest.derive.message_words import TOOLS
+from models.samples import Message, Sample
+
+LONGEST = 200
+FIRST_SENTENCES = 6
+SHORT = 4  # telling words
+
+# How people ask for a way of working, as against reporting a fault.
+_PREFERS = re.compile(
+    r"(?:^|[,:] |\b(?:please|pls|just|and|but|so|we|you|should|must|to) )"
+    r"(?:use|prefer|avoid|stop|quit|keep|stick|always|never|don'?t|do not|no more|no need|only)\b"
+    r"(?! (?:know|think|see|understand|get|worry|mind|care|have|seem|work|the server)\b)"
+    r"|\b(?:instead of|rather than|i prefer|i'd prefer|i don't want|i told you|i said|you should(?:n't| not)|must not)\b"
+    r"|\bwhy (?:are|aren't|did|didn't|do|don't) (?:you|we)\b|, not \w|^no \w+(?: \w+)?(?:,? please|[.!]*$| in )"
+    r"|\b(?:usa|usar|uses|utiliza|utilices|nunca|siempre|sempre|en vez de|en lugar de|no (?:añadas|pongas|hagas)"
+    r"|utilise[rz]?|jamais|toujours(?! pas)|au lieu d|plutôt|pas de|benutze|verwende|nutze|immer(?! noch)|niemals"
+    r"|(?:an)?statt|bitte (?:kein|nicht)\w*|não (?:use|faça)|em vez de|используй\w*|всегда|никогда|вместо|не надо)\b"
+    r"|使って|使わない|使用して|ないで|やめて|ではなく|じゃなく|代わりに|必ず|常に|禁止|不要|别|请用|应该用|总是|而不是|사용|하지 마|말고|대신"
+)
+_REFUSES = re.compile(
+    r"\b(?:don'?t|do not|never|stop|avoid|not|no more|instead of|rather than|why are you)\b"
+)
+_TOOLS = frozenset(word for tool in TOOLS.phrases for word in content(tool))
+
+
+class Statement(NamedTuple):
+    message: Message
+    text: str
+    words: tuple[str, ...]
+    explicit: bool  # it asks for a way of working, rather than just objecting
+    reacts: bool  # the agent had already done something
+
+    @property
+    def terms(self) -> set[str]:
+        return {*self.words, *map(" ".join, pairwise(self.words))}
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> list[tuple[str, bool]]:
+    said = [part for part in sentences(text)[:FIRST_SENTENCES] if len(part) <= LONGEST]
+    return [(part, _PREFERS.search(part.lower().replace("’", "'")) is not None) for part in said]
+
+
+def statements(sample: Sample) -> list[Statement]:
+    """Oldest first."""
+    found, begun = [], set()
+    for message in sample.messages:
+        reacts = bool(message.corrects) or message.origin == "decline" or message.session_id in begun
+        begun.add(message.session_id)
+        objects = message.corrects and message.signal != "user_friction"
+        for text, explicit in [] if message.text.startswith("/") else _read(message.text):
+            if explicit or objects:
+                explicit |= message.origin == "decline"
+                found.append(Statement(message, text, content(text), explicit, reacts))
+    return found
+
+
+def find(sample: Sample) -> Iterator[Finding]:
+    by_term = defaultdict(list)
+    for statement in statements(sample):
+        for term in statement.terms:
+            by_term[term].append(statement)
+    held = {
+        term: agreed
+        for term, said in by_term.items()
+        if _sessions(sample, said) >= LEAST_SESSIONS and _holds(sample, term, agreed := _agreeing(term, said))
+    }
+    order = sorted(held, key=lambda term: (-_sessions(sample, held[term]), " " not in term, term))
+    for term in order:
+        yield _finding(sample, term, held[term])
+
+
+def _sessions(sample: Sample, said: list[Statement]) -> int:
+    return len(sample.sessions(statement.message for statement in said))
+
+
+def _refused(term: str, statement: Statement) -> bool | None:
+    """Whether it asks for less of the term; None unless it says so in plain English."""
+    text = statement.text.lower().replace("’", "'")
+    lead = re.split(r"[,;:]| but ", text[: max(0, text.find(term.split()[0]))])[-1]
+    if "?" in text or not text.isascii() or "without" in lead:
+        return None
+    if _REFUSES.search(lead):
+        return True
+    return False if re.search(r"\b(?:use|prefer|always)\b", lead) else None
+
+
+def _agreeing(term: str, said: list[Statement]) -> list[Statement]:
+    """Without those that ask for the opposite of the latest."""
+    sides = [_refused(term, statement) for statement in said]
+    latest = next((side for side in reversed(sides) if side is not None), None)
+    return [statement for statement, side in zip(said, sides, strict=True) if side in (None, latest)]
+
+
+def _holds(sample: Sample, term: str, said: list[Statement]) -> bool:
+    explicit = [statement for statement in said if statement.explicit]
+    if " " not in term and term not in _TOOLS:
+        explicit = [statement for statement in explicit if len(set(statement.words)) <= SHORT]
+    reacting = [statement for statement in said if statement.reacts]
+    if (
+        _sessions(sample, said) < LEAST_SESSIONS
+        or min(_sessions(sample, explicit), _sessions(sample, reacting)) < 2
+    ):
+        return False
+    # A word that fills ordinary requests too is a part of the project, not a preference about it.
+    mentions = sum(f" {term} " in f" {' '.join(content(message.text))} " for message in sample.messages)
+    return term in _TOOLS or 2 * len(said) > mentions
+
+
+def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
+    cases = list(dict.fromkeys(statement.message for statement in said))
+    words = [quote(text, LONGEST) for text in _best_words(term, said)]
+    return Finding(
+        trigger=f"correction:{term}",
+        title=f"You keep saying {quote(_best_words(term, said)[0], 70)}",
+        hypothesis=f"You had to say this in {share(sample, cases)}. In the guidance, it is said once for all.",
+        wordings=[
+            f"The user has had to repeat this, so follow it without being told: {text}" for text in words
+        ],
+        matcher={"kind": "correction", "terms": [term]},
+        cases=cases,
+    )
+
+
+def _best_words(term: str, said: list[Statement]) -> list[str]:
+    """Orders before questions, then those that say most of what the others say, in the fewest words."""
+
+    def merit(statement: Statement) -> tuple[object, ...]:
+        shared = sum(
+            word in other.words for word in set(statement.words) for other in said if other != statement
+        )
+        asks = statement.text.endswith(("?", "？"))
+        return not statement.explicit, asks, -shared, len(statement.text), statement.text
+
+    return list(dict.fromkeys(_clause(term, statement.text) for statement in sorted(said, key=merit)))[:3]
+
+
+def _clause(term: str, text: str) -> str:
+    """The sentence without opening clauses that are about something else."""
+    head, comma, rest = text.partition(", ")
+    if comma and not _PREFERS.search(head.lower()) and term.split()[0] not in content(head):
+        return _clause(term, rest) if _PREFERS.search(rest.lower()) else text
+    return text
