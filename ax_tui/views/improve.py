@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from ax_tui.improve import forms, targets
 from ax_tui.improve.proposals import missing_safety
+from ax_tui.views import verdicts  # noqa: F401  (it registers `improve verdict`)
 from models import clock, formats
 from models.evidence import Session
 from models.history import Alternative
@@ -74,6 +75,8 @@ def listed(
 def show(
     settings: Settings, id: Annotated[str, Help("A proposal's id, or the start of it.", positional=True)]
 ) -> Result:
+    from ax_tui.hooks import generated
+
     proposal = find_proposal(id)
     about = (Alternative.kind == "proposal") & (Alternative.item == proposal.id)
     named = (Alternative.id, Alternative.rank, Alternative.origin, Alternative.decision, Alternative.text)
@@ -82,7 +85,8 @@ def show(
         **proposal_row(proposal, proposal.wording().text),
         **{name: getattr(proposal, name) for name in ("payload", "baseline", "safety", "reason")},
         "latest_at": clock.iso(proposal.latest_at),
-        "missing_safety": missing_safety(proposal),
+        "guard": (guard := generated.offer(settings, proposal)),
+        "missing_safety": [] if guard else missing_safety(proposal),
         "target": str(targets.target(settings, proposal).path),
         "wordings": list(Alternative.select(*named).where(about).order_by(Alternative.rank).dicts()),
         "experiment": trial and _experiment(trial),
@@ -170,6 +174,8 @@ def _told(whole: dict[str, Any]) -> Iterator[str]:
     others = [wording["text"] for wording in whole["wordings"] if wording["text"] != whole["text"]]
     yield from (f"Or: {formats.cell('text', text)}" for text in others)
     yield from (f"{name}: {value}" for name, value in {**whole["payload"], **whole["safety"]}.items())
+    if whole["guard"]:
+        yield from ("", *whole["guard"]["summary"])
     if whole["missing_safety"]:
         yield f"Its safety contract still needs {', '.join(whole['missing_safety'])}."
     if trial := whole["experiment"]:

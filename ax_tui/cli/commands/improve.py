@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ax_tui.cli.commands.improve_verdicts import checkpoint, verdict
 from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say, warn
@@ -48,6 +49,8 @@ recommend.params += [
     click.Option(["--apply"], is_flag=True, help="Pick proposals by number, and apply each behind its diff."),
 ]
 command.add_command(recommend)
+command.add_command(checkpoint)
+command.add_command(verdict)
 
 
 @command.command()
@@ -55,6 +58,9 @@ command.add_command(recommend)
 @click.option("--apply", is_flag=True, help="Show the diff, ask, and change the target file.")
 @click.option("--auto-scaffold", is_flag=True, help="For a skill: write its SKILL.md.")
 @click.option("--with-agent", is_flag=True, help="For a skill: have your model write SKILL.md and PLAN.md.")
+@click.option(
+    "--guard", is_flag=True, help="Write the guard that it offers, and a brief. Nothing is installed."
+)
 @click.option("--wording", metavar="TEXT", help="Your own wording, in place of the current one.")
 @click.option("--force", is_flag=True, help="Replace a brief or scaffold that already exists.")
 @yes_flag
@@ -63,6 +69,7 @@ command.add_command(recommend)
 def accept(id: str, wording: str | None, force: bool, yes: bool, as_json: bool, **flags: bool) -> None:
     """Accept a proposal. With no flag, write a task brief for an agent to follow."""
     from ax_tui.cli.commands.history import show_diff
+    from ax_tui.hooks import generated
     from ax_tui.improve import decisions, forms
     from models.improve import find_proposal
 
@@ -72,6 +79,16 @@ def accept(id: str, wording: str | None, force: bool, yes: bool, as_json: bool, 
         raise UsageError("--apply goes with neither --auto-scaffold nor --with-agent.")
     settings = opened(catch_up=not flags["no_refresh"])
     proposal, change = find_proposal(id), None
+    if flags["guard"] and (how != "brief" or wording):
+        raise UsageError("--guard goes with none of --apply, --auto-scaffold, --with-agent and --wording.")
+    if flags["guard"] or (proposal.form == "hook" and generated.guard_for(settings, proposal)):
+        done, guard = generated.accept(settings, id, force=force)
+        if as_json:
+            print_json({**done._asdict(), "guard": guard.path, "install": guard.install})
+        else:
+            say(f"Wrote the guard {guard.path} and its brief {done.path}.")
+            say(f"Nothing is installed yet: `{guard.install}` does that, and starts the experiment.")
+        return
     decisions.check_acceptable(proposal, how)
     if how == "apply" and proposal.form not in forms.WRITTEN:
         warn("ax does not edit settings or schedules for a proposal, so this one gets a brief.")
