@@ -2,11 +2,15 @@
 
 
 def main() -> None:
+    import gc
     import os
     import sys
 
     # Our packages have common names: a `models.py` on the user's PYTHONPATH must not win.
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+    # Imports and rows make many objects and few cycles; the default would search them all the time.
+    gc.set_threshold(50_000)
 
     from ax_tui.cli.root import run
 

@@ -33,16 +33,18 @@ class Pool:
         """Each task with its result, in order. `tasks` may be a deque that grows meanwhile."""
         waiting = tasks if isinstance(tasks, deque) else deque(tasks)
         running: deque[tuple[Task, Future[Made]]] = deque()
-        while waiting and not worth_it:
-            task = waiting.popleft()
-            yield task, work(task)
         while waiting or running:
+            # With none running, the next is done here, so that a result comes while the others start.
+            own = None if running else waiting.popleft()
             # Few at a time: results that wait for the writer take memory.
-            while waiting and len(running) < 2 * self._workers + 1:
+            while worth_it and waiting and len(running) < 2 * self._workers + 2:
                 task = waiting.popleft()
                 running.append((task, self._started().submit(work, task)))
-            task, future = running.popleft()
-            yield task, future.result()
+            if own is None:
+                task, future = running.popleft()
+                yield task, future.result()
+            else:
+                yield own, work(own)
 
     def close(self) -> None:
         if self._executor:

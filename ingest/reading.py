@@ -26,8 +26,12 @@ class Piece(msgspec.Struct):
     seconds: float = 0
 
 
-def read_pieces(jobs: list[Job]) -> list[Piece]:
-    return [_read(job) for job in jobs]
+def read_pieces(jobs: list[Job]) -> bytes:
+    """As msgpack, which crosses between processes four times as fast as a pickle."""
+    return msgspec.msgpack.encode([_read(job) for job in jobs])
+
+
+unpack = msgspec.msgpack.Decoder(list[Piece]).decode
 
 
 def _read(job: Job) -> Piece:

@@ -9,47 +9,44 @@ from typing import Any
 
 MASK = "[REDACTED_SECRET]"
 
-# A rule's pattern runs only on text that holds its needle, and starts with a literal, which `re`
-# finds quickly. Group 1 is masked where there is one, else the whole match.
-# _EDGE: the letters just matched began a word, or followed an escape such as a spelled-out \n.
+# The letters just matched began a word, or followed an escape such as a spelled-out \n.
 _EDGE = r"(?:(?<![A-Za-z0-9].{{{0}}})|(?<=\\[nrt].{{{0}}}))".format
+_PEM = r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
+# Every stored text passes through here. A pattern runs only on text that holds its needle (a single
+# rare letter is the quickest), and starts with a literal, which `re` finds quickly.
+# Group 1 is masked where there is one, else the whole match.
 _SHAPES = [
     (rule, needle, re.compile(pattern))
     for rule, needle, pattern in (
         ("api_key", "sk-", rf"sk-{_EDGE(3)}[A-Za-z0-9_-]{{12,}}"),
         ("api_key", "k_live_", r"k_live_([A-Za-z0-9]{12,})"),
-        ("api_key", "AIza", r"AIza[A-Za-z0-9_-]{30,}"),
-        ("github_token", "gh", rf"gh[pousr]_{_EDGE(4)}[A-Za-z0-9]{{12,}}"),
-        ("github_token", "github_pat_", r"github_pat_[A-Za-z0-9_]{12,}"),
+        ("api_key", "z", r"AIza[A-Za-z0-9_-]{30,}"),
+        ("github_token", "_", rf"g(?:h[pousr]_{_EDGE(4)}|ithub_pat_)[A-Za-z0-9_]{{12,}}"),
         ("slack_token", "xox", r"xox[a-z]-[A-Za-z0-9-]{8,}"),
-        ("aws_key", "IA", r"A[KS]IA[A-Z0-9]{12,}"),
-        ("jwt", "eyJ", rf"(?a)eyJ{_EDGE(3)}[\w-]{{6,2000}}+\.[\w-]{{3,}}+\.[\w-]*"),
-        (
-            "private_key",
-            "PRIVATE KEY",
-            r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)",
-        ),
-        ("url_password", "://", r"://[^\s/:@]{0,200}:([^\s/]{1,400})@"),
+        ("aws_key", "I", r"A[KS]IA[A-Z0-9]{12,}"),
+        ("jwt", "J", rf"(?a)eyJ{_EDGE(3)}[\w-]{{6,2000}}+\.[\w-]{{3,}}+\.[\w-]*"),
+        ("private_key", "Y", _PEM),
+        ("url_password", "@", r"://[^\s/:@]{0,200}:([^\s/]{1,400})@"),
     )
 ]
 
 _QUOTED = r"""\\"((?:[^"\\\n]|\\[^"]){1,4000}+)\\"|"((?:[^"\\\n]|\\.){1,4000}+)"|'([^'\n]{1,4000}+)'"""
 _BARE = r"""["']?([^\s"'`=<>{\[(|,;&\\][^\s"'`\\]*)"""
 _VALUE = rf"""[a-z0-9_-]{{0,40}}+\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:{_QUOTED}|{_BARE})"""
-_NAMES = ("token", "secret", "passw", "api_key", "api-key", "apikey")
-_NAMED = [(name, re.compile(name + _VALUE)) for name in _NAMES]
+_NAMES = {"token": "token", "secret": "secret", "passw": "passw", "key": "api[_-]?key"}
+_NAMED = [(needle, re.compile(name + _VALUE)) for needle, name in _NAMES.items()]
 _HEADER = re.compile(
     r"""authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["']?"""
     r"""(?:(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
 )
-_SECRET_KEY = re.compile("|".join((*_NAMES, "authorization")), re.IGNORECASE)
+_SECRET_KEY = re.compile("|".join((*_NAMES.values(), "authorization")), re.IGNORECASE)
 # Values that hide nothing: numbers, flags, type names, variables, calls, and the mask itself.
 _HARMLESS = re.compile(
     r"(?:[-+]?\d[\d.,_]*[km]?|true|false|null|none|nil|undefined|str|string|int|number|bool|boolean)\W*$"
-    r"|\$\{|\$\(|\$[a-z_]+\W*$|[a-z_.]+\(|\[redacted_|:"
+    r"|\$\{|\$\(|\$[a-z_]+\W*$|[a-z_.]+\(|\[redacted_|:",
+    re.IGNORECASE,
 )
 _YAML_KEY = re.compile(r"[ \t]*(?:- )?[\w.-]+: +")
-_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _SECRET_LETTERS = string.ascii_letters + string.digits + "+/=._-"
 _MARGIN = 200
 
@@ -80,18 +77,17 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
                 yield *found.span(found.lastindex or 0), rule
     if ":" not in text and "=" not in text:
         return
-    lower = text.lower()
-    if len(lower) != len(text):  # a few letters grow, which would shift the spans
-        lower = text.translate(_ASCII_LOWER)
+    # Not `text.lower()`, which is slow beyond ASCII, and makes a few letters longer.
+    lower = (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
     if "authorization" in lower:
         for found in _HEADER.finditer(lower):
             if not _HARMLESS.match(found[1]):
                 yield *found.span(1), "authorization"
-    for name, pattern in _NAMED:
-        if name in lower:
+    for needle, pattern in _NAMED:
+        if needle in lower:
             for found in pattern.finditer(lower):
                 start, end = found.span(found.lastindex or 0)
-                if not _HARMLESS.match(lower, start, end):
+                if not _HARMLESS.match(text, start, end):
                     yield start, _value_end(text, start, end), "named_secret"
 
 
@@ -139,7 +135,7 @@ def mask_data(value: Any, limit: int | None = None, counts: Counter[str] | None 
 
 def _is_plain(key: str, value: str) -> bool:
     # ax's own `token_source_quality` describes counts.
-    return key.endswith("_quality") or _HARMLESS.match(value.lower()) is not None
+    return key.endswith("_quality") or _HARMLESS.match(value) is not None
 
 
 def outgoing(value: Any, home: Path, counts: Counter[str] | None = None) -> Any:

@@ -3,17 +3,18 @@
 import ntpath
 import posixpath
 from hashlib import blake2b
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 from msgspec import Struct
 
 from ingest import records
 from ingest.redact import excerpt, mask, mask_data
-from models.search import INDEXED_KINDS
 
 EXCERPT = 1200
 FAILURE_EXCERPT = 2400
+READ_EXCERPT = 450  # a file that was read says nothing of how the call went
+BRIEF = 8000  # an agent's brief to another can hold a whole history
 DIFF = 3000
 ARGUMENT = 300
 ARGUMENTS = 8000
@@ -24,7 +25,7 @@ LARGEST = 1 << 44
 _encode = msgspec.json.Encoder().encode
 
 
-class Row(Struct, gc=False):
+class Row(Struct, gc=False, array_like=True):
     """The fields are the table's columns, in `models.evidence`."""
 
     uid: str
@@ -38,12 +39,12 @@ class Row(Struct, gc=False):
         return True
 
 
-class TurnRow(Row, gc=False):
+class TurnRow(Row):
     kind: str
     text: str
 
 
-class CallRow(Row, gc=False):
+class CallRow(Row):
     tool: str
     action: str
     status: str
@@ -71,7 +72,7 @@ class CallRow(Row, gc=False):
         return self.status != "started" or old.status == "started"
 
 
-class RequestRow(Row, gc=False):
+class RequestRow(Row):
     model: str | None
     provider: str | None
     speed: str | None
@@ -93,7 +94,7 @@ class RequestRow(Row, gc=False):
         return (self.output or 0) >= (old.output or 0)
 
 
-class EventRow(Row, gc=False):
+class EventRow(Row):
     kind: str
     name: str | None
     status: str | None
@@ -101,7 +102,7 @@ class EventRow(Row, gc=False):
     data: str
 
 
-class FileUseRow(Row, gc=False):
+class FileUseRow(Row):
     call_uid: str
     path: str
     relation: str
@@ -120,13 +121,23 @@ ROW_TYPES: dict[str, type[Row]] = {
 }
 
 
+class Tables(TypedDict):
+    """Rows by uid."""
+
+    turn: dict[str, TurnRow]
+    call: dict[str, CallRow]
+    request: dict[str, RequestRow]
+    event: dict[str, EventRow]
+    file_use: dict[str, FileUseRow]
+
+
 class SessionRows(Struct):
     """What one batch holds of one session."""
 
     id: int
     facts: records.Session
     replaces: bool
-    rows: dict[str, dict[str, Any]]  # by table, then uid
+    rows: Tables
 
 
 def digest(data: bytes) -> str:
@@ -176,6 +187,12 @@ def _label(text: str | None, limit: int = LABEL) -> str | None:
     return text and excerpt(text, limit)
 
 
+def _excerpt_size(call: records.Call) -> int:
+    if call.status != "ok":
+        return FAILURE_EXCERPT
+    return READ_EXCERPT if call.action == "read" and not call.command else EXCERPT
+
+
 def _number(value: int | None) -> int | None:
     return value if value is not None and 0 <= value < LARGEST else None
 
@@ -183,7 +200,7 @@ def _number(value: int | None) -> int | None:
 class _Builder:
     def __init__(self, harness: str, id: int, cwd: str | None) -> None:
         self.harness, self.id, self.cwd = harness, id, cwd
-        self.rows: dict[str, dict[str, Any]] = {table: {} for table in ROW_TYPES}
+        self.rows: Any = {table: {} for table in ROW_TYPES}
         self._names: dict[str | None, str | None] = {}
 
     def add(self, record: records.Record) -> None:
@@ -192,7 +209,8 @@ class _Builder:
         elif isinstance(record, records.Request):
             self._request(record)
         elif isinstance(record, records.Turn):
-            text = mask(record.text) if record.kind in INDEXED_KINDS else excerpt(record.text, LABEL)
+            limit = {"prompt": None, "assistant": None, "brief": BRIEF}.get(record.kind, LABEL)
+            text = excerpt(record.text, limit) if limit else mask(record.text)
             self._put("turn", record, record.key, record.kind, text)
         elif isinstance(record, records.Event):
             data = _encode(mask_data(record.data, 8 * EXCERPT)).decode() if record.data else "{}"
@@ -219,7 +237,9 @@ class _Builder:
     def _call(self, call: records.Call) -> None:
         arguments = {name: value for name, value in call.input.items() if name != "description"}
         identity = digest(_encode((call.tool, call.command, arguments)))
-        if call.command:
+        if call.action == "plan" and call.status == "ok":
+            arguments = {}  # its event holds the plan
+        elif call.command:
             arguments = {name: value for name, value in arguments.items() if value != call.command}
         stored = _encode(mask_data(arguments, ARGUMENT)).decode() if arguments else "{}"
         if len(stored) > ARGUMENTS:
@@ -249,7 +269,7 @@ class _Builder:
             _label(call.feedback, 4 * EXCERPT),
             call.command and mask(call.command),
             stored,
-            _label(output, EXCERPT if call.status == "ok" else FAILURE_EXCERPT),
+            _label(output, _excerpt_size(call)),
             _label(call.diff, DIFF),
         )
         if call.status in ("ok", "unrecorded"):

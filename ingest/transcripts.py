@@ -10,7 +10,7 @@ from typing import Any
 from ingest.context import Context
 from ingest.discover import Pending, stage_of
 from ingest.pricing import Pricer
-from ingest.reading import Job, Piece, read_pieces
+from ingest.reading import Job, Piece, read_pieces, unpack
 from ingest.report import Report
 from ingest.rows import SessionRows
 from ingest.sources import reader_for
@@ -20,8 +20,8 @@ from models.store import evidence
 
 # One task is one transaction. The first is small, so that rows show at once.
 FIRST_TASK_BYTES = 1 << 20
-TASK_BYTES = 8 << 20
-TASK_FILES = 200
+TASK_BYTES = 24 << 20
+TASK_FILES = 1000
 WORTH_A_POOL = 48 << 20
 
 FIRST_RETRY = 5 * clock.SECOND
@@ -32,11 +32,8 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
     run = _Run(context, sources, report)
     tasks = deque(run.tasks())
     context.progress(0, run.total)
-    if tasks:
-        first = tasks.popleft()
-        tasks.extendleft(run.write(first, read_pieces(first)))
     for jobs, pieces in context.pool.map(read_pieces, tasks, worth_it=run.total > WORTH_A_POOL):
-        tasks.extendleft(run.write(jobs, pieces))
+        tasks.extendleft(run.write(jobs, unpack(pieces)))
     run.finish()
 
 

@@ -115,7 +115,7 @@ class Record(EvidenceModel):
 
 class Turn(Record):
     kind = TextField()
-    text = TextField()  # whole for a prompt, a reply or a brief; else cut
+    text = TextField()  # whole for a prompt or a reply; else cut
 
 
 class Call(Record):

@@ -13,6 +13,10 @@ from models.migrate import migrate
 
 WAIT_SECONDS = 20
 
+# Without an adapter, sqlite3 searches for one at every None and bool: a third of the time of an insert.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(type(None), {}.get)
+
 
 class _Ledger(SqliteDatabase):
     def _add_conn_hooks(self, conn: sqlite3.Connection) -> None:
@@ -74,7 +78,12 @@ def use_stores(data_dir: Path) -> None:
         (
             evidence,
             "evidence.db",
-            {"synchronous": "normal", "cache_size": -32_000, "journal_size_limit": 1 << 26},
+            {
+                "synchronous": "normal",
+                "cache_size": -32_000,
+                "wal_autocheckpoint": 16_000,
+                "journal_size_limit": 1 << 24,
+            },
         ),
         (ledger, "ledger.db", {"synchronous": "full", "foreign_keys": 1}),
     ):

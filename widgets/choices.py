@@ -19,7 +19,9 @@ class Choices(OptionList, inherit_bindings=False):
     Choices, Choices:focus {
         height: 1fr; max-height: 100%; padding: 0 1;
         background: $background; background-tint: transparent;
-        & > .option-list--option-highlighted { background: $primary 15%; color: $foreground; text-style: none; }
+        & > .option-list--option-highlighted {
+            background: $primary 15%; color: $foreground; text-style: none;
+        }
         & > .option-list--option-disabled { color: $foreground; }
         & > .option-list--separator { color: $foreground 12%; }
     }

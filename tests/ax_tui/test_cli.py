@@ -15,7 +15,7 @@ AX = str(Path(sys.executable).with_name("ax"))
     [
         (["sesions"], "Did you mean `ax sessions`"),
         (["sessions", "lst"], "list"),
-        (["sessions", "list", "--days", "3"], "These views read --days: around"),
+        (["sessions", "list", "--days", "3"], "These views read --days: here, around"),
         (["sessions", "list", "--since", "soon"], "24h"),
         (["sessions", "list", "--limit", "0"], "--limit"),
         (["sessions", "list", "--source", "vim"], "codex"),

@@ -96,7 +96,7 @@ def test_recall_widens_to_any_term_and_says_so(home, ax):
 
 
 def test_recall_covers_commits_and_skills_and_knows_where_it_is(home, ax, monkeypatch):
-    GitRepository(home / "shop").commit("Round the invoice once", {"a.py": "1"})
+    GitRepository(home / "shop").commit("Round the invoice once", {"a.py": "1"}, at="2026-03-02T10:00Z")
     skill = home / ".claude/skills/billing/SKILL.md"
     skill.parent.mkdir(parents=True)
     skill.write_text("---\nname: billing\ndescription: Checks an invoice\n---\n")

@@ -31,6 +31,7 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{(BODY + chr(10)) * 90}-----END RSA PRI
         ('{\\"token\\":\\"abc\\"}', '{\\"token\\":\\"#\\"}'),
         ("db:\n  password: correct horse\n  port: 1", "db:\n  password: #\n  port: 1"),
         ("İİ Token=abcdef", "İİ Token=#"),
+        ("PASSWORD=1пароль", "PASSWORD=#"),
         (f"key:\\n{KEY}", "key:\\n#"),
     ],
 )
