@@ -1,25 +1,58 @@
-"""The demo: a made-up history in a scratch home."""
+"""The demo: a made-up history in a scratch home, replayed through the same code as a real one."""
 
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
-from ax_tui.demo.claude import ClaudeSession
+from ax_tui.demo import owner
+from ax_tui.demo.projects import SHOP
+from ax_tui.demo.story import FIX_DAY, Story, morning, slots
+from ax_tui.refresh import refresh
 from ax_tui.settings import load_settings
 from models import clock
 from models.settings import Settings
+from models.store import close_stores, open_stores
 
 
 @contextmanager
 def demo_settings() -> Iterator[Settings]:
     """Settings that point only into a scratch folder, which is removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="ax-demo-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="ax-demo-", ignore_cleanup_errors=True) as scratch:
         home = Path(scratch).resolve()
         env = {name: value for name, value in os.environ.items() if name == "AX_NOW" or name[:3] != "AX_"}
-        settings = load_settings({**env, "AX_HOME": str(home)}, demo=True)
-        session = ClaudeSession(home, at=clock.local(clock.now() - clock.HOUR))
-        session.prompt("Why does the checkout test fail?").reply("The total is rounded twice.")
-        yield replace(settings, cwd=home)
+        settings = load_settings({**env, "AX_HOME": str(home), "HOME": str(home)}, demo=True)
+        settings = replace(settings, cwd=home / "code" / SHOP.name)
+        try:
+            open_stores(settings.data_dir)
+            _replay(settings)
+        finally:
+            close_stores()
+        yield settings
+
+
+def _replay(settings: Settings) -> None:
+    now = clock.now()
+    story = Story(settings.home, now)
+    for slot in slots(now, fixed=False):
+        story.tell(slot)
+    with _clock_at(morning(now, FIX_DAY)):
+        refresh(settings)
+        owner.act_on_the_first_weeks(settings, story)
+    for slot in slots(now, fixed=True):
+        story.tell(slot)
+    refresh(settings)
+    owner.look_back(settings, story)
+
+
+@contextmanager
+def _clock_at(moment: datetime) -> Iterator[None]:
+    before = clock.fixed()
+    clock.fix(round(moment.timestamp() * 1000))
+    try:
+        yield
+    finally:
+        clock.fix(before)
