@@ -1,6 +1,6 @@
 """What each session taught."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from peewee import AutoField, BigIntegerField, IntegerField, TextField
 
@@ -31,3 +31,9 @@ class Retro(LedgerModel):
     run_id = IntegerField(null=True)
     created_at = BigIntegerField(default=clock.now)
     updated_at = BigIntegerField(default=clock.now)
+
+
+def is_ordinary(failed: Any) -> bool:
+    """Whether a failed CallFact teaches nothing: a red test, a declined call, or an edit that missed."""
+    missed = failed.action in ("edit", "write", "read") and failed.status == "error"
+    return bool(missed or failed.outcome == "expected_feedback" or failed.refused_by == "user")

@@ -3,6 +3,8 @@
 Its text may end up in a rule or a card, so all that comes from the transcript is quoted.
 """
 
+import re
+
 from ax_tui.improve.untrusted import quote
 from ax_tui.retros.fields import Fields
 from ax_tui.retros.work import Failure, Work, work_of
@@ -12,6 +14,9 @@ from models.formats import count
 GUARD_AT = 3
 RULE_AT = 2
 NAMED = 2
+
+# A prompt that is a document, such as a plan handed over, goes by its heading.
+_HEADING = re.compile(r"(?:[^\n]{1,40}:\s*\n)?#{1,2} +([^\n]{20,})")
 
 
 def draft(session: Session) -> Fields:
@@ -25,7 +30,9 @@ def draft(session: Session) -> Fields:
 
 
 def _tried(session: Session, work: Work) -> str:
-    asked = " ".join((session.first_prompt or session.title or "").split())
+    prompt = session.first_prompt or session.title or ""
+    heading = _HEADING.match(prompt)
+    asked = " ".join((heading[1] if heading else prompt).split())
     parts = [f"Asked: {quote(asked, 160)}." if asked else "No prompt was recorded."]
     effort = count(session.turns, "turn")
     if work.tools:
@@ -38,7 +45,7 @@ def _tried(session: Session, work: Work) -> str:
         path, times = work.files.most_common(1)[0]
         named = quote(path if len(path) <= 80 else f"…{path[-79:]}")
         if len(work.files) == 1:
-            parts.append(f"Edited {named}{f' {times} times' if times > 1 else ''}.")
+            parts.append(f"Edited {named}{f' {_times(times)}' if times > 1 else ''}.")
         else:
             most = f"most often {named} ({times})" if times > 1 else f"among them {named}"
             parts.append(f"Edited {len(work.files):,} files, {most}.")
@@ -60,9 +67,12 @@ def _worked(work: Work) -> str | None:
 def _failed(work: Work) -> str | None:
     parts = []
     if work.failures:
-        worst = work.failures[0]
-        parts.append(f"{_failing(worst)}.")
-        if others := work.failed - len(worst.calls):
+        # The most frequent is often a red test, which would hide the one worth remembering.
+        told = work.failures[:1]
+        if told[0].ordinary:
+            told += [failure for failure in work.failures if not failure.ordinary][:1]
+        parts += [f"{_failing(failure)}." for failure in told]
+        if others := work.failed - sum(len(failure.calls) for failure in told):
             parts.append(f"{count(others, 'other call')} failed.")
     if work.corrections:
         parts.append(f"{count(len(work.corrections), 'correction')}: {_some(work.corrections)}.")
@@ -73,9 +83,11 @@ def _failed(work: Work) -> str | None:
 
 def _next(work: Work) -> str | None:
     for failure in work.failures:
-        if failure.alike >= GUARD_AT and not failure.ordinary:
-            error, fix = failure.first.error_line, failure.fix()
-            guard = f"Guard {quote(failure.name)}" + (f" against {quote(error)}." if error else ".")
+        if len(failure.calls) >= GUARD_AT and not failure.ordinary:
+            error, fix = failure.alike > 1 and failure.first.error_line, failure.fix()
+            guard = f"Guard {quote(failure.name)}" + (
+                f" against {quote(error)}." if error else ", which kept failing."
+            )
             return f"{guard} What worked: {quote(fix)}." if fix else guard
     if len(work.corrections) >= RULE_AT:
         return "Turn the corrections into a rule in the project's guidance."
@@ -84,12 +96,15 @@ def _next(work: Work) -> str | None:
 
 def _failing(failure: Failure) -> str:
     times, error = len(failure.calls), failure.first.error_line
-    told = f"{quote(failure.name)} failed {'once' if times == 1 else f'{times:,} times'}"
-    if not error:
-        return told
-    if failure.alike == times:
-        return f"{told} with {quote(error)}"
-    return f"{told}, {'once' if failure.alike == 1 else f'{failure.alike} of them'} with {quote(error)}"
+    if all(call.refused_by == "user" for call in failure.calls):
+        return f"{quote(failure.name)} was declined {_times(times)}"
+    told = f"{quote(failure.name)} failed {_times(times)}"
+    share = "" if failure.alike == times else f", {_times(failure.alike)}"
+    return f"{told}{share} with {quote(error.removesuffix('.'))}" if error else told
+
+
+def _times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
 def _some(texts: list[str]) -> str:

@@ -8,6 +8,7 @@ from models.calls import FAILED, CallFact, FileWrite, Task
 from models.evidence import Call, Session
 from models.git import Commit, CommitSighting, Produced
 from models.messages import CORRECTS, MessageSignal
+from models.retros import is_ordinary
 from models.store import among
 
 
@@ -29,8 +30,7 @@ class Failure:
 
     @property
     def ordinary(self) -> bool:
-        """A failing test is work, and a call that the person declined is a correction."""
-        return bool(self.first.outcome == "expected_feedback" or self.first.refused_by == "user")
+        return is_ordinary(self.first)
 
     def fix(self) -> str | None:
         """The other command line that then worked, if the agent found one unaided."""
