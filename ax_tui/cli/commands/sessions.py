@@ -1,17 +1,47 @@
-"""`ax sessions`: its views, and `forget`."""
+"""`ax sessions`: its views, `show --file` and `forget`."""
+
+from typing import Any
 
 import click
 
-from ax_tui.cli.common import confirm, json_flag, opened, yes_flag
-from ax_tui.cli.from_views import Group
+from ax_tui.cli.common import confirm, current_settings, json_flag, opened, yes_flag
+from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say
 from models import formats
-from models.errors import AxError
+from models.errors import AxError, UsageError
 from models.lookup import find_session
 
 WAIT_SECONDS = 30
 
 command = Group("sessions", help="List, show, compare and forget sessions.", default="list")
+
+# A flag of the command and not of the view, so that no page or agent can have ax read a file.
+show = command_for("sessions show")
+show.params[0].required = False
+show.params.insert(
+    1, click.Option(["--file"], metavar="FILE", help="Show a received ax-session.json instead.")
+)
+command.add_command(show)
+
+
+def _show(file: str | None, **given: Any) -> None:
+    if (file is None) == (given["id"] is None):
+        raise UsageError("Give either a session's ID or --file FILE.")
+    if file is None:
+        show.show(**given)
+        return
+    if given["as_csv"] or given["by_role"]:
+        raise UsageError("--csv and --by-role do not go with --file.")
+    from ax_tui.share import document, received
+
+    shared = document.read(current_settings().path(file))
+    if given["as_json"]:
+        print_json(shared.model_dump(mode="json"))
+    else:
+        say("\n".join(received.lines(shared, given["expand"], given["all"])))
+
+
+show.callback = _show
 
 
 @command.command("forget")

@@ -48,8 +48,8 @@ def show(
     extra: dict[str, Any] = {
         "session": header.data()["rows"][0],
         "skills": [{"skill": name, "invocations": count} for name, count in skills],
-        "files": _files(session),
-        "commits": _commits(session),
+        "files": changed_files(session),
+        "commits": commits_of(session),
     }
     if by_role:
         extra["roles"] = _by_role([name for name, _ in skills])
@@ -119,7 +119,7 @@ def _line(agent: Session) -> str:
     return f"{agent.native_id} ({agent.agent or 'subagent'}; {counts}): {agent.title or ''}"
 
 
-def _files(session: Session) -> list[dict[str, Any]]:
+def changed_files(session: Session) -> list[dict[str, Any]]:
     files: dict[str, dict[str, Any]] = {}
     changed = (FileUse.session_id == session.id) & FileUse.relation.in_(["edited", "deleted"])
     for use in FileUse.select().where(changed).order_by(FileUse.seq):
@@ -131,7 +131,7 @@ def _files(session: Session) -> list[dict[str, Any]]:
     return list(files.values())
 
 
-def _commits(session: Session) -> list[dict[str, Any]]:
+def commits_of(session: Session) -> list[dict[str, Any]]:
     query = Commit.select(Commit.sha, Commit.subject, Produced.basis)
     query = query.join(Produced, on=Produced.commit_id == Commit.id).where(Produced.session_id == session.id)
     return list(query.order_by(Commit.at).dicts())
