@@ -14,7 +14,7 @@ from textual.screen import Screen
 from ax_tui import catalog, preferences
 from models.errors import AxError
 from models.settings import Settings
-from models.views.registry import Link, View, find_view
+from models.views.registry import Link, View
 from screens.base import AxScreen
 from screens.host import Choice, Ingest
 from widgets.keys import MOVES, key
@@ -156,8 +156,7 @@ class AxApp(App[str]):
         self.push_screen(LINKED.get(link.view, ANY_VIEW).build(self.settings, link))
 
     def find_view(self, name: str) -> View:
-        catalog.views_for(name.partition(" ")[0])
-        return find_view(name)
+        return catalog.view_named(name)
 
     def all_views(self) -> Mapping[str, View]:
         return catalog.all_views()

@@ -4,12 +4,17 @@
 name starts with WORD. Nothing is imported until it is asked for.
 """
 
-from models.views.registry import VIEWS, View, load, views_of
+from models.views.registry import VIEWS, View, find_view, load, views_of
 
 
 def views_for(word: str) -> list[View]:
     load(word, "ax_tui.views")
     return views_of(word)
+
+
+def view_named(name: str) -> View:
+    views_for(name.partition(" ")[0])
+    return find_view(name)
 
 
 def all_views() -> dict[str, View]:

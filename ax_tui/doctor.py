@@ -10,9 +10,9 @@ from peewee import DatabaseError, fn
 
 from ax_tui.hooks.status import findings as hook_findings
 from ingest.discover import Place, places
-from ingest.sources import HARNESSES, reader_for
+from ingest.sources import reader_for
 from models import formats
-from models.evidence import TOKEN_KEYS, Request, Session, SourceFile
+from models.evidence import HARNESSES, TOKEN_KEYS, Request, Session, SourceFile
 from models.git import Checkout
 from models.settings import Settings
 from models.store import evidence, ledger

@@ -7,21 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ingest.context import Options
-from ingest.sources import HARNESSES, reader_for
+from ingest.sources import reader_for
 from ingest.sources.base import Found, Machine
 from models import clock
 from models.errors import AxError
-from models.evidence import SourceFile
+from models.evidence import HARNESSES, SourceFile
 from models.settings import Settings
 from models.store import among, evidence
 
 # Each replaces its harness's own folders.
-FOLDER_VARIABLES = {
+FOLDER_VARIABLES = {harness: f"AX_{harness.upper()}_DIR" for harness in HARNESSES} | {
     "claude": "AX_TRANSCRIPTS_DIR",
-    "codex": "AX_CODEX_DIR",
-    "pi": "AX_PI_DIR",
-    "gemini": "AX_GEMINI_DIR",
-    "opencode": "AX_OPENCODE_DIR",
     "cursor": "AX_CURSOR_USER_DIR",
 }
 

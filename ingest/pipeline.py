@@ -14,10 +14,9 @@ from ingest.context import Context, Options, Progress, revision
 from ingest.discover import pending, stages_of
 from ingest.pool import Pool
 from ingest.report import Report
-from ingest.sources import HARNESSES
 from ingest.stages import AFTER_TRANSCRIPTS, BEFORE_TRANSCRIPTS, Stage
 from models.errors import AxError, UsageError
-from models.evidence import Mark
+from models.evidence import HARNESSES, Mark
 from models.settings import Settings
 
 TRANSCRIPTS = "transcripts"

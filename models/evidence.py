@@ -18,6 +18,8 @@ from peewee import (
 
 from models.store import EvidenceModel
 
+# Each has a reader of that name in `ingest.sources`.
+HARNESSES = ("claude", "codex", "pi", "gemini", "opencode", "cursor")
 TOKEN_KEYS = ("input", "output", "cache_read", "cache_write")
 
 

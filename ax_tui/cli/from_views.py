@@ -5,12 +5,12 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import click
 
-from ax_tui.catalog import views_for
+from ax_tui.catalog import view_named, views_for
 from ax_tui.cli.common import ask, opened
 from ax_tui.cli.output import print_result, warn
 from ax_tui.cli.summaries import COMMANDS
 from models.errors import UsageError
-from models.views.registry import Param, View, find_view
+from models.views.registry import Param, View
 
 
 class Group(click.Group):
@@ -114,8 +114,7 @@ def _parameter(param: Param) -> click.Parameter:
 
 def command_for(name: str) -> ViewCommand:
     """For a command module that adds a flag of its own to a view."""
-    views_for(name.partition(" ")[0])
-    return ViewCommand(find_view(name))
+    return ViewCommand(view_named(name))
 
 
 def with_views(word: str, command: click.Command | None) -> click.Command:

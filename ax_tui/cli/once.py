@@ -2,7 +2,7 @@
 
 import click
 
-from ax_tui.catalog import views_for
+from ax_tui.catalog import view_named
 from ax_tui.cli.commands.ingest import summary
 from ax_tui.cli.common import opened
 from ax_tui.cli.output import print_json, say, warn
@@ -12,7 +12,6 @@ from ingest.context import Options
 from ingest.discover import places
 from models import formats
 from models.evidence import TOKEN_KEYS, Session
-from models.views.registry import VIEWS, find_view
 
 BUSY = "Another ax is reading transcripts, so this is what has been stored so far."
 
@@ -23,19 +22,13 @@ def run_once(as_json: bool) -> None:
         report = refresh(settings, Options(), show)
     for problem in [BUSY] if report.busy else report.problems:
         warn(problem)
-    sessions = Session.select().where(Session.parent_id.is_null()).count()
-    views_for("costs")
-    spend = find_view("costs summary").run(settings, {"since": "7d"}).extra["totals"]
-    views_for("improve")
-    proposals = (
-        VIEWS["improve recommend"].run(settings, {"limit": 3}).data()["rows"]
-        if "improve recommend" in VIEWS
-        else []
-    )
+    sessions = Session.select().where(Session.root_id == Session.id).count()
+    spend = view_named("costs summary").run(settings, {"since": "7d"}).extra["totals"]
+    proposals = view_named("improve recommend").run(settings, {"limit": 3}).data()["rows"]
     if as_json:
         digest = {"last_7_days": spend, "proposals": proposals, "checkpoints": report.checkpoints}
         print_json({**report.data(), "stored_sessions": sessions, "demo": settings.demo, **digest})
-    elif not sessions and not report.busy and not Session.select().exists():
+    elif not sessions and not report.busy:
         say("No transcripts found. ax looked in:")
         for place in places(settings):
             say(f"  {place.folder}")

@@ -21,9 +21,10 @@ class ViewTool:
 
     @cached_property
     def views(self) -> dict[str, View]:
-        """By the name that a caller gives: those of the first command go without its word."""
+        """By the name that a caller gives: those of the first command go without its word, if that is clear."""
         found = [view for word in self.words for view in views_for(word)]
-        return {view.name.removeprefix(f"{self.words[0]} "): view for view in found}
+        short = {view.name: view.name.removeprefix(f"{self.words[0]} ") for view in found}
+        return {view.name if short[view.name] in short else short[view.name]: view for view in found}
 
     @property
     def description(self) -> str:

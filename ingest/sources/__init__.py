@@ -4,8 +4,6 @@ from importlib import import_module
 
 from ingest.sources.base import Reader
 
-HARNESSES = ("claude", "codex", "pi", "gemini", "opencode", "cursor")
-
 
 def reader_for(harness: str) -> Reader:
     reader: Reader = import_module(f"{__name__}.{harness}").reader

@@ -8,10 +8,10 @@ from peewee import SQL, Field, fn
 
 from models import clock
 from models.errors import UsageError
-from models.evidence import Session
+from models.evidence import HARNESSES, Session
 from models.settings import Settings
 
-SOURCES = ("claude", "claude-subagent", "codex", "pi", "opencode", "cursor", "gemini")
+SOURCES = (*HARNESSES, "claude-subagent")
 EVERYTHING = SQL("1")
 
 

@@ -73,3 +73,14 @@ def test_install_starts_it_and_uninstall_keeps_the_data(home, ax, systemctl, mon
     systemctl.with_name("broken").touch()
     failed = ax("install")
     assert failed.status == 1 and "did not start" in failed.err and "systemctl --user enable" in failed.err
+
+
+def test_uninstall_takes_out_our_hooks_and_no_others(home, ax):
+    file, theirs = home / ".claude/settings.json", '{"hooks": {"Stop": [{"hooks": [{"command": "true"}]}]}}'
+    file.parent.mkdir()
+    file.write_text(theirs)
+    ax("hooks", "init")
+    ax("hooks", "install", min((home / ".ax/hooks").glob("*.py")), "--providers", "claude", "--yes")
+    assert "-" in ax("uninstall", "--dry-run").out and file.read_text() != theirs
+    assert ax.json("uninstall")["paths"] == [str(file)]
+    assert file.read_text() == theirs
