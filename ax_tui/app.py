@@ -44,7 +44,7 @@ SCREENS = (
     Entry("Insights", "screens.insights:InsightsScreen"),
     Entry("Costs", "screens.costs:CostsScreen"),
     Entry("Proposals", "screens.proposals:ProposalsScreen"),
-    Entry("Retros", "screens.retros:RetrosScreen"),
+    Entry("Retros", "screens.retros:RetrosScreen", "ax_tui.retros.actions:RetroActions"),
     Entry("Hooks", "screens.hooks:HooksScreen", "ax_tui.hooks.actions:HookActions"),
 )
 # Where a Link leads, by its `view`; the screen is built with the Link. Any other name is a view's.

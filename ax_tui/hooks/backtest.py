@@ -2,8 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import islice
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,11 @@ from peewee import fn
 from ax_tui.hooks.declared import Answer, Declared, Replayed, declared, replay
 from ingest.redact import excerpt, mask
 from models import formats
+from models.calls import CallFact
 from models.errors import AxError
 from models.evidence import Call, FileUse, Session
 from models.store import among, evidence
-from models.views.registry import Column, Link, Result, Row
+from models.views.registry import Column, Result, Row
 from models.views.scope import Scope
 
 SAMPLES = 10
@@ -34,24 +37,29 @@ NOTE = "Git checks saw each repository as it is today, not as it was then."
 _OUTCOMES = {"error": "failed", "ok": "succeeded", "blocked": "been refused"}
 
 
-def backtest(source: Path, scope: Scope) -> Result:
+def backtest(source: Path | str, scope: Scope) -> Result:
     """The rows are sample blocks, those of calls that had succeeded first; `extra` holds the counts."""
     hooks = [hook for hook in declared(source) if "PreToolUse" in hook.events]
     if not hooks:
         raise AxError(f"{source} has no PreToolUse hook, and only tool calls can be replayed.")
-    calls = _Calls(scope, hooks)
+    return replayed(source, hooks, scope)
+
+
+def replayed(source: Path | str, hooks: list[Declared], scope: Scope, naming: Sequence[str] = ()) -> Result:
+    """With `naming`, only commands that hold one of those words, which is much quicker."""
+    calls = _Calls(scope, hooks, naming)
     _, answers = replay(source, calls.batches())
     reasons = {answer.id: answer.message for answer in reversed(answers) if answer.verdict == "block"}
     blocked = _described(reasons)
     outcomes = Counter(row["outcome"] for row in blocked)
     projects = Counter(row["project"] for row in blocked)
-    replayed = calls.projects.total()
+    total = calls.projects.total()
     errors = [answer.error for answer in answers if answer.error]
     counts = {
         "hooks": [hook.name for hook in hooks],
-        "replayed": replayed,
+        "replayed": total,
         "would_block": len(blocked),
-        "block_rate": len(blocked) / replayed if replayed else None,
+        "block_rate": len(blocked) / total if total else None,
         "blocked_failed": outcomes["failed"],
         "blocked_ok": outcomes["succeeded"],
         "blocked_other": len(blocked) - outcomes["failed"] - outcomes["succeeded"],
@@ -71,15 +79,13 @@ def backtest(source: Path, scope: Scope) -> Result:
     return Result(rows, extra=counts, summary=_summary(counts), notes=[NOTE], columns=COLUMNS)
 
 
-def opens(row: Row) -> Link:
-    return Link("transcript", {"id": row["session"], "seq": row["_seq"]})
-
-
 class _Calls:
     """The calls that the hooks would have been asked about, as each harness sends them."""
 
-    def __init__(self, scope: Scope, hooks: list[Declared]) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope, hooks: list[Declared], naming: Sequence[str]) -> None:
+        self.condition = scope.rows(Call.session_id, Call.at)
+        if naming:
+            self.condition &= reduce(or_, (Call.command.contains(word) for word in naming))
         self.tools = {tool for hook in hooks for tool in hook.tools} if all(h.tools for h in hooks) else None
         if self.tools and self.tools & {"Edit", "Write"}:
             self.tools.add("apply_patch")
@@ -93,7 +99,7 @@ class _Calls:
             yield batch
 
     def _calls(self) -> Iterator[Replayed]:
-        condition = self.scope.sessions() & self.scope.times(Call.at)
+        condition = self.condition
         if self.tools:
             named = among(Call.tool, self.tools)
             condition &= named | (Call.action == "shell") if "Bash" in self.tools else named
@@ -143,6 +149,9 @@ class _Calls:
 
 
 def _described(reasons: dict[int, str]) -> list[Row]:
+    # These know of a failure that its exit code hid, as in `make test | tail`.
+    facts = CallFact.select(CallFact.call_id, CallFact.status).where(among(CallFact.call_id, reasons))
+    derived = dict(evidence.execute(facts))
     query = (
         Call.select(
             *(Call.id, Call.uid, Call.seq, Call.at, Call.tool, Call.status),
@@ -156,7 +165,7 @@ def _described(reasons: dict[int, str]) -> list[Row]:
         {
             "at": at,
             "project": project,
-            "outcome": _OUTCOMES.get(status, "no result"),
+            "outcome": _OUTCOMES.get(derived.get(id, status), "no result"),
             "command": command,
             "reason": reasons[id],
             "tool": tool,

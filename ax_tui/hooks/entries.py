@@ -22,10 +22,14 @@ class Ours(NamedTuple):
 
 def entry(settings: Settings, provider: str, source: Path | str, hook: Declared) -> str:
     """The JSON of one group. It depends on nothing that an upgrade changes, so Codex's trust lasts."""
-    home = settings.home if "AX_HOME" in settings.env else None
-    line = command(Path(sys.executable), settings.data_dir, provider, source, hook, home)
+    line = command_here(settings, provider, source, hook)
     matcher = {"matcher": "|".join(hook.tools)} if hook.tools else {}
     return json.dumps({**matcher, "hooks": [{"type": "command", "command": line, "timeout": TIMEOUT}]})
+
+
+def command_here(settings: Settings, provider: str, source: Path | str, hook: Declared) -> str:
+    home = settings.home if "AX_HOME" in settings.env else None
+    return command(Path(sys.executable), settings.data_dir, provider, source, hook, home)
 
 
 def command(

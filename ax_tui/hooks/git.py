@@ -19,6 +19,13 @@ class Git:
         found = self._find(folder)
         return found[0] if found else None
 
+    def primary_root(self, folder: str) -> str | None:
+        """The top of the main checkout, also from one of its linked worktrees."""
+        if not (found := self._find(folder)):
+            return None
+        common = _line(os.path.join(found[1], "commondir"))
+        return os.path.dirname(os.path.normpath(os.path.join(found[1], common))) if common else found[0]
+
     def is_primary_tree(self, folder: str) -> bool:
         """False in a linked worktree, and outside any repository."""
         found = self._find(folder)
@@ -68,7 +75,7 @@ def _nearest(folder: str) -> tuple[str, str] | None:
 
 
 def _line(path: str) -> str:
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError, ValueError), open(path, "rb") as file:
         return os.fsdecode(file.readline(4096)).strip()
     return ""
 

@@ -19,11 +19,12 @@ from ax_tui.hooks import configured, entries
 from ax_tui.hooks.configured import PROVIDERS, SCOPES, Configured, Found
 from ax_tui.hooks.declared import declared
 from ax_tui.hooks.runner import MARKER
+from ax_tui.improve import briefs, lifecycle
 from models.errors import NotFound, UsageError
 from models.history import ApplyEvent
+from models.improve import Proposal
 from models.settings import Settings
 
-HARNESS_NAMES = {"claude": "Claude Code", "codex": "Codex"}
 APPROVE = "Codex skips a new or changed hook until you approve it: start `codex` and review it when asked."
 
 
@@ -125,8 +126,13 @@ def carry_out(settings: Settings, plan: Plan) -> int | None:
     if not plan.changes:
         return None
     with runs.record(settings, f"hooks {plan.action}", flags={"hooks": plan.names}) as run:
+        proposal = Proposal.get_or_none(Proposal.id == plan.proposal)
+        # Installing the guard of an accepted proposal is what starts its experiment.
+        trial = lifecycle.live_experiment(proposal) if proposal and proposal.form == "hook" else None
+        id, wording = (trial.proposal_id, trial.alternative_id) if trial else (None, None)
         for change in plan.changes:
-            changes.apply(run, change)
+            changes.apply(run, change, proposal_id=id, alternative_id=wording)
+        briefs.delete(trial.brief if trial else None)
         for name in plan.names:
             runs.emit("hook.installed" if plan.action == "install" else "hook.removed", name=name)
         run.summary = run.summary or plan.summary

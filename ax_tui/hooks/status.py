@@ -41,7 +41,8 @@ def rows(found: Found, scope: Scope) -> list[Row]:
                 "event": hook.event,
                 "matcher": hook.matcher,
                 "owner": owner,
-                "state": _state(hook, exists, figures["fires"]),
+                "state": (state := _state(hook, exists, figures["fires"])),
+                "advice": INERT.get(state),
                 **{key: figures.get(key) for key in _FIGURES},
                 "command": mask(hook.command),
                 "file": hook.file,
@@ -79,8 +80,8 @@ def findings(settings: Settings) -> Iterator[tuple[str, str, str]]:
         yield "warning", str(path), problem
     for row in listed:
         subject = f"{row['hook']} ({row['provider']}, {row['event']})"
-        if row["state"] in INERT and row["state"] != "disabled":
-            yield "warning", subject, INERT[row["state"]]
+        if row["advice"] and row["state"] != "disabled":
+            yield "warning", subject, row["advice"]
         elif row["errors"] and _failing(row):
             failed = f"{row['errors']:,} of {formats.count(row['fires'], 'recorded fire')} failed"
             yield "warning", subject, f"{failed}, the latest with: {row['latest_error']}"

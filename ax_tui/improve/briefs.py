@@ -88,7 +88,9 @@ def _steps(proposal: Proposal, wording: str, target: Target) -> list[str]:
             "Create the target file with the exact text below.",
             "Make its steps concrete from the evidence. Keep `ax_id` in the frontmatter.",
         ]
-    if isinstance(target.unit, HookEntry):
+    if guard := proposal.payload.get("guard"):
+        add = f"With the user's agreement, run `ax hooks install {guard}`, which adds the entry below."
+    elif isinstance(target.unit, HookEntry):
         add = (
             f"Add the entry below to the end of the list {quote(f'hooks.{target.unit.event}')} in the target."
         )

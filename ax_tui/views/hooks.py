@@ -21,6 +21,7 @@ from models.views.scope import Scope
         Column("matcher"),
         Column("owner"),
         Column("state"),
+        Column("advice", shown=False),
         Column("fires", "int"),
         Column("blocks", "int"),
         Column("warnings", "int", shown=False),
@@ -46,6 +47,6 @@ def hooks_list(
 ) -> Result:
     found = configured(settings, [provider] if provider else PROVIDERS, [scope_] if scope_ else SCOPES)
     rows = [row for row in status.rows(found, Scope()) if not event or row["event"].lower() == event.lower()]
-    states = {row["state"] for row in rows}
-    notes = [f"{state}: {advice}" for state, advice in status.INERT.items() if state in states]
-    return Result(rows, notes=notes + [f"{path}: {problem}" for path, problem in found.problems])
+    advice = dict.fromkeys(f"{row['state']}: {row['advice']}" for row in rows if row["advice"])
+    problems = [f"{path}: {problem}" for path, problem in found.problems]
+    return Result(rows, extra={"problems": problems}, notes=[*problems, *advice])

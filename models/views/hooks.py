@@ -148,5 +148,5 @@ def fires(
     shown = Session.select(Session.id, Session.native_id)
     ids = dict(shown.where(among(Session.id, {row["session"] for row in result.rows})).tuples())
     for row in result.rows:
-        row["session"] = ids.get(row["session"])
+        row["session"], row["_key"] = ids.get(row["session"]), (row["at"], row["hook"])
     return result

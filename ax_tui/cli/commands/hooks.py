@@ -1,8 +1,6 @@
 """`ax hooks`. Its `list` and `fires` are views."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +10,7 @@ from ax_tui.cli.from_views import Group
 from ax_tui.cli.output import print_json, print_result, say
 from ax_tui.cli.summaries import COMMANDS
 from ax_tui.hooks import install as installer
-from ax_tui.hooks import starters
+from ax_tui.hooks import sources, starters
 from ax_tui.hooks.configured import PROVIDERS, SCOPES
 from models.errors import UsageError
 from models.settings import Settings
@@ -76,15 +74,8 @@ def settle(settings: Settings, plan: installer.Plan, dry_run: bool, yes: bool, a
         say(note)
 
 
-def _file(settings: Settings, text: str) -> Path:
-    """A path, or the name of a file in the usual folder."""
-    path = Path(os.path.normpath(settings.path(text)))
-    usual = settings.path(starters.FOLDER) / f"{text.removesuffix('.py')}.py"
-    return usual if not os.path.isfile(path) and os.path.isfile(usual) else path
-
-
 @command.command()
-@click.option("--dir", "folder", default=starters.FOLDER, metavar="DIR", help="Where your hooks live.")
+@click.option("--dir", "folder", default=sources.FOLDER, metavar="DIR", help="Where your hooks live.")
 @json_flag
 def init(folder: str, as_json: bool) -> None:
     """Write two starter guards. Nothing is overwritten or installed."""
@@ -102,9 +93,14 @@ def init(folder: str, as_json: bool) -> None:
 @click.argument("file")
 @install_flags()
 def install(file: str, providers: list[str], scope: str, **flags: bool) -> None:
-    """Add a file's hooks to Claude Code and Codex, behind a diff."""
+    """Add a file's hooks to Claude Code and Codex, behind a diff.
+
+    FILE is a path, a name in ~/.ax/hooks, or `retro` for the hook that asks for a retro.
+    """
     settings = opened()
-    settle(settings, installer.plan_install(settings, _file(settings, file), providers, scope), **flags)
+    settle(
+        settings, installer.plan_install(settings, sources.find(settings, file), providers, scope), **flags
+    )
 
 
 @command.command()
@@ -133,4 +129,4 @@ def backtest(
 
     settings = opened(catch_up=not no_refresh)
     scope = Scope.parse(settings, since, project, provider)
-    print_result(backtest(_file(settings, file), scope), as_json=as_json)
+    print_result(backtest(sources.find(settings, file), scope), as_json=as_json)

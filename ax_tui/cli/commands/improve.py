@@ -56,6 +56,7 @@ command.add_command(verdict)
 @command.command()
 @click.argument("id")
 @click.option("--apply", is_flag=True, help="Show the diff, ask, and change the target file.")
+@click.option("--as-card", is_flag=True, help="For guidance: write a card, sent only when it is relevant.")
 @click.option("--auto-scaffold", is_flag=True, help="For a skill: write its SKILL.md.")
 @click.option("--with-agent", is_flag=True, help="For a skill: have your model write SKILL.md and PLAN.md.")
 @click.option(
@@ -77,6 +78,10 @@ def accept(id: str, wording: str | None, force: bool, yes: bool, as_json: bool, 
     how: decisions.How = next((way for flag, way in ways.items() if flags[flag]), "brief")
     if flags["apply"] and how != "apply":
         raise UsageError("--apply goes with neither --auto-scaffold nor --with-agent.")
+    if flags["as_card"]:
+        if how not in ("brief", "apply"):
+            raise UsageError("--as-card goes with neither --auto-scaffold nor --with-agent.")
+        how = "card"
     settings = opened(catch_up=not flags["no_refresh"])
     proposal, change = find_proposal(id), None
     if flags["guard"] and (how != "brief" or wording):
@@ -93,11 +98,15 @@ def accept(id: str, wording: str | None, force: bool, yes: bool, as_json: bool, 
     if how == "apply" and proposal.form not in forms.WRITTEN:
         warn("ax does not edit settings or schedules for a proposal, so this one gets a brief.")
         how = "brief"
-    if how == "apply":
-        change = decisions.preview(settings, id, wording, force=force)
+    if how in ("apply", "card"):
+        change = decisions.preview(settings, id, wording, force=force, as_card=how == "card")
         show_diff(change.diff, err=as_json)
         confirm(f"Change {change.path}?", yes or not change.needed)
     done = decisions.accept(settings, id, how, wording=wording, force=force, previewed=change)
+    if how == "card":
+        from ax_tui.cards.actions import missing_hooks
+
+        done = done._replace(warning=missing_hooks(settings))
     if done.warning:
         warn(done.warning)
     if as_json:

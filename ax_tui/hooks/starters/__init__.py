@@ -6,8 +6,6 @@ from ax_tui.history import changes, runs
 from ax_tui.history.units import WholeFile
 from models.settings import Settings
 
-FOLDER = "~/.ax/hooks"
-
 
 def init(settings: Settings, folder: Path) -> dict[Path, bool]:
     """Each guard's file, and whether it was written now. One that exists is left as it is."""
