@@ -43,7 +43,7 @@ SCREENS = (
     Entry("Sessions", "screens.sessions:SessionsScreen", "ax_tui.session_actions:SessionActions"),
     Entry("Insights", "screens.insights:InsightsScreen"),
     Entry("Costs", "screens.costs:CostsScreen"),
-    Entry("Proposals", "screens.proposals:ProposalsScreen"),
+    Entry("Proposals", "screens.proposals:ProposalsScreen", "ax_tui.proposal_actions:ProposalActions"),
     Entry("Retros", "screens.retros:RetrosScreen", "ax_tui.retros.actions:RetroActions"),
     Entry("Hooks", "screens.hooks:HooksScreen", "ax_tui.hooks.actions:HookActions"),
 )

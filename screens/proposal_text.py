@@ -1,0 +1,212 @@
+"""How proposals, experiments and runs read in a list and in a preview."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from textual.content import Content
+
+from models import clock, formats
+from models.views.registry import Row
+from screens.proposal_port import Detail
+from widgets.diff import diff_styles
+from widgets.lines import wrapped
+from widgets.styled import ACCENT, BAD, GOOD, MUTED, PRIMARY, WARNING, Text, heading, joined, plain, stacked
+
+UNDECIDED = "not enough evidence"
+VERDICTS = {
+    "adopted": (GOOD, "it worked"),
+    "partial": (WARNING, "it helped in part"),
+    "ignored": (WARNING, "it made no difference"),
+    "regressed": (BAD, "things got worse"),
+    "no_longer_needed": (MUTED, "the problem went away without it"),
+}
+RUN_STYLES = {"failed": BAD, "partial": WARNING, "interrupted": WARNING}
+BAR_CELLS = 20
+CASE_LINES = 2
+_CODE = re.compile(r"(`+) ?(.+?) ?\1(?!`)")
+
+
+def prose(text: str, style: str = "") -> Content:
+    """With what stands between backticks picked out."""
+    parts = _CODE.split(text)
+    shown = (plain(part, ACCENT if place % 3 else "") for place, part in enumerate(parts) if place % 3 != 1)
+    return plain(Content("").join(shown), style)
+
+
+def from_home(text: str, home: Path) -> str:
+    return re.sub(rf"(?<![^\s(]){re.escape(str(home) + os.sep)}", "~/", text)
+
+
+def diff_from_home(diff: str, home: Path) -> str:
+    """Only the names of the files are shortened."""
+    lines = diff_styles(diff) if diff else []
+    return "".join(f"{from_home(line, home) if style == 'bold' else line}\n" for line, style in lines)
+
+
+def hanging(label: Text, text: Text, width: int, most: int | None = None) -> Content:
+    """Wrapped, with the label before its first line and a margin as wide before the others."""
+    margin = plain(label).cell_length
+    lines = wrapped(plain(text), width - margin)
+    if most and len(lines) > most:
+        lines[most - 1 :] = [lines[most - 1].truncate(width - margin - 1) + "…"]
+    return stacked(
+        (plain(" " * margin) if place else plain(label)) + line for place, line in enumerate(lines)
+    )
+
+
+def bar(part: int, whole: int, style: str, cells: int = BAR_CELLS) -> Content:
+    filled = min(cells, max(round(cells * part / whole), int(part > 0))) if whole else 0
+    return plain("━" * filled, style) + plain("─" * (cells - filled), MUTED)
+
+
+def _diff(diff: str, home: Path, width: int) -> Iterator[Text]:
+    for line, style in diff_styles(diff_from_home(diff, home)):
+        sign = 1 if style in (GOOD, BAD, "") else 0
+        yield hanging(plain(line[:sign], style), plain(line[sign:], style or MUTED), width)
+
+
+def _field(label: str, text: Text, width: int) -> Content:
+    return hanging(plain(label.ljust(10), MUTED), text, width)
+
+
+def _share(row: Row) -> str:
+    if not row["sessions"]:
+        return formats.count(row["frequency"], "time")
+    return f"{row['sessions']} of {formats.count(max(row['examined'], row['sessions']), 'session')}"
+
+
+def _place(row: Row) -> str:
+    return str(row["project"] or "every project")
+
+
+# Proposals.
+
+
+def proposal_entry(row: Row) -> Content:
+    facts = [_place(row), _share(row), formats.ago(row["latest_at"])]
+    facts += [] if row["form"] == "guidance" else [row["form"]]
+    if row["status"] != "open":
+        return stacked([prose(row["title"], MUTED), plain(joined(facts), MUTED)])
+    return stacked([prose(row["title"], "bold"), plain(joined(facts), MUTED)])
+
+
+def proposal_preview(row: Row, detail: Detail, wording: str, home: Path, width: int) -> Iterator[Text]:
+    wordings, is_open = list(dict.fromkeys([*detail.wordings, wording])), row["status"] == "open"
+    which = f"{wordings.index(wording) + 1} of {len(wordings)} · w next · " if len(wordings) > 1 else ""
+    name = "Rule" if row["form"] == "guidance" else row["form"].capitalize()
+    yield heading(name, f"{which}e edit" if is_open else row["status"])[1:]
+    yield prose(wording)
+    yield heading("Evidence", "enter opens the cases" if row["evidence"] else "")
+    yield prose(row["hypothesis"])
+    if row["evidence"]:
+        yield from ("", *case(row["evidence"][0], width, CASE_LINES))
+    yield ""
+    share = plain(_share(row), "bold")
+    if row["sessions"]:
+        share = bar(row["sessions"], max(row["examined"], row["sessions"]), WARNING, 10) + " " + share
+    yield _field(
+        "Seen in" if row["sessions"] else "Seen", joined([share, f"{row['confidence']} confidence"]), width
+    )
+    if wasted := _wasted(row["waste"]):
+        yield _field("Wasted", wasted, width)
+    if detail.tokens:
+        yield _field("Fix costs", f"about {detail.tokens:,} tokens in every session", width)
+    if is_open:
+        others = ", ".join(way for way in detail.ways[1:])
+        keys = joined(["a applies it" if detail.ways[0] == "apply" else "", others and f"A {others}"])
+        yield heading("Change" if detail.diff else "No diff", keys.plain)
+    else:
+        yield heading(row["status"].capitalize(), "u undoes it")
+    if detail.note:
+        yield prose(from_home(detail.note, home))
+    if detail.diff:
+        yield from _diff(detail.diff, home, width)
+
+
+def case(cited: Row, width: int, most: int | None = None) -> Iterator[Content]:
+    """One piece of evidence: what failed, how, and what then worked."""
+    sign = plain("✗ ", BAD) if cited["error"] or cited["worked"] else plain("› ", PRIMARY)
+    yield hanging(sign, cited["text"] or cited["kind"], width, most)
+    if cited["error"]:
+        yield hanging("  ", plain(cited["error"], BAD), width, most)
+    if cited["worked"]:
+        yield hanging(plain("✓ ", GOOD), cited["worked"], width, most)
+
+
+def _wasted(waste: Row) -> Content:
+    return joined(
+        [
+            waste.get("calls") and formats.count(round(waste["calls"]), "call"),
+            waste.get("seconds") and formats.duration(waste["seconds"] * 1000),
+            waste.get("usd") and f"{formats.usd(waste['usd'])} (an estimate)",
+        ]
+    )
+
+
+# Experiments.
+
+
+def verdict_label(verdict: str | None) -> Content:
+    return plain(verdict.replace("_", " "), VERDICTS[verdict][0]) if verdict else plain(UNDECIDED, MUTED)
+
+
+def experiment_entry(row: Row) -> Content:
+    verdict = row["locked"] or row["suggested"]
+    facts = [plain(_place(row), MUTED), plain(row["progress"], MUTED), verdict and verdict_label(verdict)]
+    return stacked([prose(row["title"], MUTED if row["locked"] else "bold"), joined(facts)])
+
+
+def experiment_preview(row: Row, checkpoints: Sequence[Row], width: int) -> Iterator[Text]:
+    if row["locked"]:
+        yield heading("Verdict", "locked")[1:]
+        yield plain(verdict_label(row["locked"]), "bold")
+        yield plain("ax suggested: ", MUTED) + verdict_label(row["suggested"])
+    else:
+        yield heading("Suggested verdict", "a locks a verdict")[1:]
+        yield plain(verdict_label(row["suggested"]), "bold")
+    yield prose(row["reason"])
+    if row["before"]["opportunities"] is not None:
+        yield heading("Sessions with the problem", "of those that did this work")
+        yield from (_rate(side, row[side], width) for side in ("before", "after"))
+        if row["uptake"] is not None:
+            yield _field("Used in", f"{row['uptake']:.0%} of them", width)
+    if not row["landed_at"]:
+        return
+    yield heading("Checkpoints", f"landed {formats.moment(clock.parse_time(row['landed_at']))}")
+    for point in checkpoints:
+        counts = f"{point['hits']} of {point['opportunities']}".ljust(10)
+        yield _field(f"+{point['sessions']}", plain(counts) + verdict_label(point["suggested"]), width)
+    if due := row["next_checkpoint"]:
+        yield _field(f"+{due}", bar(row["sessions"], due, ACCENT) + f"  {row['progress']}", width)
+    if row["confounders"]:
+        yield heading("What else changed", "it may explain the difference")
+        yield from (hanging(plain("! ", WARNING), prose(note), width) for note in row["confounders"])
+
+
+def _rate(side: str, counts: Row, width: int) -> Content:
+    hits, chances = counts["hits"] or 0, counts["opportunities"] or 0
+    told = f"  {hits / chances:>4.0%}  {hits} of {chances}" if chances else "  none yet"
+    return _field(side.capitalize(), bar(hits, chances, WARNING) + told, width)
+
+
+# Runs.
+
+
+def run_preview(row: Row, changes: Sequence[Row], home: Path, width: int) -> Iterator[Text]:
+    yield prose(from_home(row["summary"], home) or row["command"])
+    yield ""
+    yield _field("Started", formats.moment(row["started_at"]), width)
+    yield _field("Status", plain(row["status"], RUN_STYLES.get(row["status"], "")), width)
+    for label, value in (("Scope", row["scope_text"]), ("Models", ", ".join(row["models"]))):
+        if value:
+            yield _field(label, value, width)
+    for change in changes:
+        state = "u rolls it back" if change["state"] == "applied" else "rolled back"
+        yield heading(f"{change['action'].capitalize()}: {Path(change['path']).name}", state)
+        if change["error"]:
+            yield plain(f"✗ {from_home(change['error'], home)}", BAD)
+        yield from _diff(change["diff"], home, width)
+    if not changes:
+        yield from ("", plain("It changed none of your files.", MUTED))

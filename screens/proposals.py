@@ -1,0 +1,235 @@
+"""What should change, and whether it worked."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.widgets import TabbedContent, TabPane, Tabs
+
+from models.views.registry import Row
+from screens.base import AxScreen
+from screens.dialogs import Ask, Pick
+from screens.proposal_dialogs import Offer, Reword
+from screens.proposal_evidence import EvidenceScreen
+from screens.proposal_port import Detail, Done, Plan, ProposalActions, Way
+from screens.proposal_tabs import Experiments, History, Page, Queue
+from screens.proposal_text import VERDICTS, from_home, prose, verdict_label
+from widgets.keys import key
+from widgets.styled import MUTED, Text, plain
+
+# Each way to accept, as a button and as a choice.
+WAYS: dict[Way, tuple[str, str]] = {
+    "apply": ("Apply", "Apply it now, behind its diff"),
+    "brief": ("Write a brief", "Write a brief for an agent to follow"),
+    "guard": ("As a guard", "As a guard that stops the call; backtested first"),
+    "card": ("As a card", "As a card, sent only when a prompt calls for it"),
+}
+
+
+class ProposalsScreen(AxScreen):
+    NAME = "proposals"
+    FILTER = "Filter"
+    AUTO_FOCUS = "#Queue Choices"
+    BINDINGS = [
+        key("a", "accept", "Accept", "Accept the selected proposal", show=True),
+        key("a", "lock", "Lock verdict", "Lock the experiment's verdict", show=True),
+        key("x", "reject", "Reject", "Reject the selected proposal", show=True),
+        key("u", "undo", "Undo", "Take back this decision, or your last one", show=True),
+        key("u", "roll_back", "Roll back", "Restore the files that this run changed", show=True),
+        key("right", "turn(1)", "Next tab", "Go to the next tab", show=True, name="next_tab"),
+        key("left", "turn(-1)", "Previous tab", "Go to the previous tab", name="previous_tab"),
+        key("A", "accept_as", "Accept as", "Accept it as a brief, a guard or a card"),
+        key("w", "next_wording", "Next wording", "Try the proposal's next wording"),
+        key("e", "reword", "Edit wording", "Put the proposal in your own words"),
+    ]
+    DEFAULT_CSS = """
+    ProposalsScreen {
+        TabbedContent, ContentSwitcher, TabPane { height: 1fr; }
+        Tabs { height: 1; }
+        Underline { display: none; }
+        Tab.-active { color: $accent; text-style: bold underline; }
+    }
+    """
+
+    def __init__(self, actions: ProposalActions) -> None:
+        super().__init__()
+        self.actions = actions
+        self.queue, self.experiments, self.history = Queue(self, actions), Experiments(self), History(self)
+        self.pages: dict[str, Page] = {
+            str(page.id).lower(): page for page in (self.queue, self.experiments, self.history)
+        }
+        self.switcher = TabbedContent()
+        self._decided: list[str] = []  # on this screen, the latest last
+
+    @property
+    def page(self) -> Page:
+        return self.pages.get(self.switcher.active, self.queue)
+
+    def body(self) -> ComposeResult:
+        with self.switcher:
+            for name, page in self.pages.items():
+                yield TabPane(name.capitalize(), page, id=name)
+
+    def on_mount(self) -> None:
+        self.query_one(Tabs).can_focus = False
+
+    def reload(self) -> None:
+        self.page.reload()
+
+    def minute_passed(self) -> None:
+        self.outdate()
+
+    def selection(self) -> str | None:
+        """A proposal's marked block, ready to paste; else the id."""
+        if not (row := self.page.row):
+            return None
+        if self.page is not self.queue:
+            return str(row["id"])
+        return str(row["block"]).replace(row["text"], self.queue.wording(row) or row["text"], 1)
+
+    def action_turn(self, step: int) -> None:
+        names = list(self.pages)
+        self.minimize()
+        self.set_focus(None)  # or the tab that holds the focus would come back
+        self.switcher.active = names[(names.index(self.switcher.active) + step) % len(names)]
+
+    def on_tabbed_content_tab_activated(self) -> None:
+        self.page.action_to_list()
+        self.refresh_bindings()
+        self.reload()
+
+    def on_option_list_option_selected(self) -> None:
+        if not (row := self.page.row):
+            return
+        if self.page is self.queue and row["evidence"]:
+            self.app.push_screen(EvidenceScreen(row))
+        else:
+            self.page.to_preview()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        row = self.page.row
+        if action in ("accept", "accept_as", "reject", "next_wording", "reword"):
+            return self._open is not None
+        if action == "lock":
+            return self.page is self.experiments and row is not None and not row["locked"]
+        if action == "undo":
+            return self._undoable is not None
+        if action == "roll_back":
+            return self.page is self.history and row is not None and row["changes"] > 0
+        return super().check_action(action, parameters)
+
+    @property
+    def _open(self) -> Row | None:
+        row = self.queue.row if self.page is self.queue else None
+        return row if row and row["status"] == "open" else None
+
+    @property
+    def _undoable(self) -> str | None:
+        """The selected proposal if it is decided, else the one that was decided last."""
+        if self.page is self.history:
+            return None
+        if (row := self.page.row) and row["status"] != "open":
+            return str(row["id"])
+        listed = self.queue.found if self.page is self.queue else {}
+        return next(
+            (id for id in self._decided[::-1] if id in listed and listed[id]["status"] != "open"), None
+        )
+
+    # Accepting.
+
+    def _with_detail(self, then: Callable[[Row, Detail], object]) -> None:
+        if row := self._open:
+            self.queue.with_detail(row, lambda detail: detail.ways and then(row, detail), "plan")
+
+    def action_accept(self) -> None:
+        self._with_detail(lambda row, detail: self._accept(row, detail, detail.ways[0]))
+
+    def action_accept_as(self) -> None:
+        def ask(row: Row, detail: Detail) -> None:
+            question: Pick[Way] = Pick("Accept as", {way: WAYS[way][1] for way in detail.ways})
+            self.app.push_screen(question, lambda way: self._accept(row, detail, way) if way else None)
+
+        self._with_detail(ask)
+
+    def _accept(self, row: Row, detail: Detail, way: Way) -> None:
+        plan = partial(self.actions.plan_accept, row["id"], way, self.queue.wording(row))
+        if way == "brief":  # a new file of ax's own, so there is no diff to agree to
+            self.perform(lambda: plan().carry_out(), self._done)
+            return
+        others = {
+            WAYS[other][0]: partial(self._accept, row, detail, other) for other in detail.ways if other != way
+        }
+        self._offer(plan, others if way == detail.ways[0] else {})
+
+    def action_next_wording(self) -> None:
+        def step(row: Row, detail: Detail) -> None:
+            wordings, current = list(detail.wordings), self.queue.wording(row) or row["text"]
+            following = wordings.index(current) + 1 if current in wordings else 0
+            self._word(row, wordings[following % len(wordings)])
+
+        self._with_detail(step)
+
+    def action_reword(self) -> None:
+        if row := self._open:
+            self.app.push_screen(Reword(self.queue.wording(row) or row["text"]), partial(self._word, row))
+
+    def _word(self, row: Row, wording: str | None) -> None:
+        if wording:
+            self.queue.wordings[row["id"]] = wording
+            self.queue.follow_cursor()
+
+    # Other decisions.
+
+    def action_reject(self) -> None:
+        def reject(id: str, reason: str | None) -> None:
+            if reason is not None:
+                self.perform(lambda: self.actions.reject(id, reason), self._done)
+
+        if row := self._open:
+            question = Ask("Reject?", prose(row["title"]), hint="Why, if you care to say")
+            self.app.push_screen(question, partial(reject, row["id"]))
+
+    def action_undo(self) -> None:
+        if id := self._undoable:
+            self._offer(partial(self.actions.plan_undo, id), follow=id)
+
+    def action_roll_back(self) -> None:
+        if row := self.history.row:
+            self._offer(partial(self.actions.plan_rollback, row["id"]))
+
+    def action_lock(self) -> None:
+        def lock(id: str, verdict: str | None) -> None:
+            if verdict:
+                self._offer(partial(self.actions.plan_lock, id, verdict))
+
+        if row := self.experiments.row:
+            options: dict[str, Text] = {
+                verdict: verdict_label(verdict)
+                + plain(f"  {meaning}{' (suggested)' * (verdict == row['suggested'])}", MUTED)
+                for verdict, (_, meaning) in VERDICTS.items()
+            }
+            self.app.push_screen(Pick("Verdict", options, row["suggested"]), partial(lock, row["id"]))
+
+    def _offer(
+        self,
+        plan: Callable[[], Plan],
+        others: Mapping[str, Callable[[], object]] = {},
+        follow: str | None = None,
+    ) -> None:
+        """Make the plan, show it, and carry it out if the user agrees. The cursor then goes to `follow`."""
+
+        def done(outcome: Done) -> None:
+            self.queue.wanted = follow
+            self._done(outcome)
+
+        def ask(made: Plan) -> None:
+            self.confirm(Offer(made, self.settings.home, others), lambda: self.perform(made.carry_out, done))
+
+        self.fetch(None, plan, ask, lane="plan")
+
+    def _done(self, outcome: Done) -> None:
+        self.tell(from_home(outcome.message, self.settings.home))
+        if outcome.decided:
+            self._decided.append(outcome.decided)
+        if outcome.then:
+            self._offer(outcome.then)
