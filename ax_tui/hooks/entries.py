@@ -11,6 +11,7 @@ from ax_tui.hooks.runner import MARKER
 from models.settings import Settings
 
 TIMEOUT = 10
+CODEX_END_TIMEOUT = 3  # given more for SessionEnd, Codex complains at every start
 RUNNER = ["-I", "-m", "ax_tui.hooks"]
 
 
@@ -20,11 +21,12 @@ class Ours(NamedTuple):
     name: str
 
 
-def entry(settings: Settings, provider: str, source: Path | str, hook: Declared) -> str:
+def entry(settings: Settings, provider: str, source: Path | str, hook: Declared, event: str) -> str:
     """The JSON of one group. It depends on nothing that an upgrade changes, so Codex's trust lasts."""
     line = command_here(settings, provider, source, hook)
+    timeout = CODEX_END_TIMEOUT if (provider, event) == ("codex", "SessionEnd") else TIMEOUT
     matcher = {"matcher": "|".join(hook.tools)} if hook.tools else {}
-    return json.dumps({**matcher, "hooks": [{"type": "command", "command": line, "timeout": TIMEOUT}]})
+    return json.dumps({**matcher, "hooks": [{"type": "command", "command": line, "timeout": timeout}]})
 
 
 def command_here(settings: Settings, provider: str, source: Path | str, hook: Declared) -> str:

@@ -71,7 +71,7 @@ def plan_install(
         present = _in_file(settings, provider, scope, path)
         for hook in hooks:
             for event in hook.events:
-                text = entries.entry(settings, provider, source, hook)
+                text = entries.entry(settings, provider, source, hook, event)
                 if plan.add(path, event, hook.name, text) and provider == "codex":
                     plan.note(APPROVE)
             dropped = [old for old in _named(present.hooks, [hook.name]) if old.event not in hook.events]

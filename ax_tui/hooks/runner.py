@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 MARKER = "ax-hook:"
+END_DEADLINE = 2.5  # Codex waits 3 seconds at most when a session ends
 LONGEST_REPLY = 10_000  # characters; Claude Code puts anything longer in a file instead
 
 
@@ -74,7 +75,7 @@ class _Fire:
             raise LookupError(f"{self.source} no longer has a hook named {self.name}")
         if not hook.matches(self.event):
             return ALLOW, None
-        alarm.set(hook.deadline)
+        alarm.set(min(hook.deadline, END_DEADLINE) if self.event.name == "SessionEnd" else hook.deadline)
         return hook.decide(self.event, Git())
 
     def give_up(self) -> None:
