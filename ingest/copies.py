@@ -24,9 +24,24 @@ def _run(sql: str, *values: Any) -> list[Any]:
     return rows
 
 
+def placing(table: str) -> tuple[str, ...]:
+    """The columns in which two sessions' copies of a record differ."""
+    return ("session_id", "file_id", "seq", "at", *(["child_id"] if table == "call" else []))
+
+
 def claim(table: str, row: Row, owner: int) -> None:
-    sql = "INSERT OR REPLACE INTO claim VALUES (?, ?, ?, ?, ?, ?, ?)"
-    _run(sql, row.uid, row.session_id, owner, table, row.file_id, row.seq, row.at)
+    sql = "INSERT OR REPLACE INTO claim VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    _run(
+        sql,
+        row.uid,
+        row.session_id,
+        owner,
+        table,
+        row.file_id,
+        row.seq,
+        row.at,
+        getattr(row, "child_id", None),
+    )
 
 
 def settle(sessions: Iterable[int]) -> set[int]:
@@ -65,14 +80,15 @@ def copied_from(session: int) -> int | None:
 
 def _hand_over(table: str, uid: str, heir: int) -> set[int]:
     """Returns the heir and everyone who now claims the record from it."""
-    (place,) = _run("SELECT file_id, seq, at FROM claim WHERE uid = ? AND session_id = ?", uid, heir)
-    _run("DELETE FROM claim WHERE uid = ? AND session_id = ?", uid, heir)
+    place, one = ", ".join(placing(table)), "WHERE uid = ?1"
+    (heirs,) = _run(f"SELECT {place} FROM claim {one} AND session_id = ?2", uid, heir)
+    _run(f"DELETE FROM claim {one} AND session_id = ?2", uid, heir)
     _run(
-        f"INSERT INTO claim SELECT uid, session_id, 0, ?, file_id, seq, at FROM {table} WHERE uid = ?",
-        table,
+        f"INSERT INTO claim (uid, owner_id, kind, {place}) SELECT uid, 0, ?2, {place} FROM {table} {one}",
         uid,
+        table,
     )
-    _run(f"UPDATE {table} SET session_id = ?, file_id = ?, seq = ?, at = ? WHERE uid = ?", heir, *place, uid)
+    _run(f"UPDATE {table} SET ({place}) = ({', '.join('?' * len(heirs))}) WHERE uid = ?", *heirs, uid)
     _run("UPDATE claim SET owner_id = ? WHERE uid = ?", heir, uid)
     return {heir, *(holder for (holder,) in _run("SELECT session_id FROM claim WHERE uid = ?", uid))}
 

@@ -1,23 +1,20 @@
 """Runs the stages of one ingest. The caller holds the ingest lock."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from importlib import import_module
-from importlib.util import find_spec
-
-from peewee import DatabaseError
+from pkgutil import resolve_name
 
 from ingest.context import Context, Options, Progress, revision
 from ingest.discover import pending, stages_of
 from ingest.pool import Pool
-from ingest.report import Report
+from ingest.report import Report, StageReport
 from ingest.stages import AFTER_TRANSCRIPTS, BEFORE_TRANSCRIPTS, Stage
 from models.errors import AxError, UsageError
 from models.evidence import HARNESSES, Mark
 from models.settings import Settings
+from models.store import fault
 
 TRANSCRIPTS = "transcripts"
 # Derived rows depend on these tables of the config file.
@@ -48,13 +45,16 @@ def ingest(
     with closing(Pool(settings.data_dir)) as pool:
         report = Report()
         run = _Run(Context(settings, options, pool, show, stopping, report), report)
-        # A change to a few files shows at once; the other stages follow with the next whole refresh.
-        whole = options.paths is None
-        for stage in BEFORE_TRANSCRIPTS if whole else ():
+        before, after = BEFORE_TRANSCRIPTS, (*AFTER_TRANSCRIPTS, *last)
+        if options.paths is not None:  # these show at once; the rest follows with the next whole refresh
+            before = after = ()
+        elif options.derive_only:
+            before, after = (), tuple(stage for stage in after if stage.derived or stage in last)
+        for stage in before:
             run.stage(stage)
         if not options.derive_only:
             run.transcripts()
-        for stage in (*AFTER_TRANSCRIPTS, *last) if whole else ():
+        for stage in after:
             run.stage(stage)
     report.changed = revision() != first_revision
     report.seconds = time.perf_counter() - start
@@ -67,6 +67,7 @@ class _Run:
         self.marks = {name: mark for name, *mark in Mark.select().tuples()}
         rules = [context.settings.config.get(name) for name in RULE_SETTINGS]
         self.rules = json.dumps(rules, sort_keys=True, default=str) if any(rules) else ""
+        self.versions, self.behind = "", False
 
     def transcripts(self) -> None:
         for harness in HARNESSES:
@@ -80,24 +81,29 @@ class _Run:
                 read_transcripts(self.context, sources, self.report)
 
     def stage(self, stage: Stage) -> None:
-        if not self._wanted(stage.name) or (self.options.derive_only and not stage.derived):
-            return
-        outcome, start = self.report.stage(stage.name), time.perf_counter()
-        version = f"{stage.version}{self.rules}"
+        if stage.derived:
+            self.versions += f"{stage.version}."  # each builds on those before it
+        version = f"{self.versions if stage.derived else stage.version}{self.rules}"
         last_version, seen = self.marks.get(stage.name, (None, 0))
         if last_version != version or self.options.reset or self.options.derive_only:
             seen = 0
-        if stage.derived and seen == revision():
-            return
+        current = stage.derived and seen == revision()
+        if self._wanted(stage.name):
+            outcome = self.report.stage(stage.name)
+            if not current:
+                self._run(stage, seen, outcome)
+                current = not outcome.error
+                # After a stage that fell behind, this one must see the same sessions again.
+                if current and not self.behind and [version, revision()] != self.marks.get(stage.name):
+                    Mark.replace(name=stage.name, version=version, revision=revision()).execute()
+        self.behind |= stage.derived and not current
+
+    def _run(self, stage: Stage, seen: int, outcome: StageReport) -> None:
+        start = time.perf_counter()
         self.context.stage, self.context.seen = stage.name, seen
-        module, _, function = stage.target.partition(":")
-        if not _exists(module) or not hasattr(import_module(module), function):
-            return
         with self._contained(stage.name):
             self.context.progress(0, 0)
-            outcome.count = getattr(import_module(module), function)(self.context)
-            if [version, revision()] != self.marks.get(stage.name):
-                Mark.replace(name=stage.name, version=version, revision=revision()).execute()
+            outcome.count = resolve_name(stage.target)(self.context)
         outcome.seconds = time.perf_counter() - start
 
     def _wanted(self, name: str) -> bool:
@@ -111,25 +117,7 @@ class _Run:
         except AxError:
             raise
         except Exception as error:
-            cause = getattr(error, "orig", error) if isinstance(error, DatabaseError) else error
-            if getattr(cause, "sqlite_errorcode", 0) & 0xFF in _STORE_FAULTS:
+            if fault(error):
                 raise
             self.context.pool.close()
             self.report.stage(name).error = f"{type(error).__name__}: {error}"
-
-
-_STORE_FAULTS = (
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_READONLY,
-    sqlite3.SQLITE_CORRUPT,
-    sqlite3.SQLITE_NOTADB,
-    sqlite3.SQLITE_CANTOPEN,
-)
-
-
-def _exists(module: str) -> bool:
-    try:
-        return find_spec(module) is not None
-    except ModuleNotFoundError:
-        return False

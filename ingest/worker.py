@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ingest.context import Cancelled, Options, Progress
 from ingest.report import Report
 from models.settings import Settings
-from models.store import close_stores, evidence, ledger
+from models.store import close_stores, evidence, fault, ledger
 
 if TYPE_CHECKING:
     from ingest.watcher import Watcher
@@ -76,7 +76,7 @@ class Worker(threading.Thread):
                     self._turn()
                 except Exception as error:  # shown, and tried again: the disk may have room by then
                     self._due = time.monotonic() + RETRY
-                    self._tell(Status("error", message=str(error) or type(error).__name__))
+                    self._tell(Status("error", message=fault(error) or str(error) or type(error).__name__))
                 if self._wake.wait(TICK):
                     self._leaving.wait(GATHER)
                     self._wake.clear()

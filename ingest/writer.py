@@ -109,7 +109,7 @@ class Writer:
             # A copy adds only what the owner's record lacks, such as a call's result.
             if old.outdates(new):
                 return
-            new = _placed_as(old, new)
+            new = msgspec.structs.replace(new, **{name: getattr(old, name) for name in copies.placing(table)})
         elif not new.outdates(old) or new == old:
             return
         self._changed.add(old.session_id)
@@ -126,12 +126,6 @@ class Writer:
         if kind in INDEXED_KINDS and self._unindexed.pop(id, None) is None:
             sql = "INSERT INTO turn_index (turn_index, rowid, text) VALUES ('delete', ?, ?)"
             self._cursor.execute(sql, (id, indexed(text)))
-
-
-def _placed_as(old: Row, new: Row) -> Row:
-    return msgspec.structs.replace(
-        new, session_id=old.session_id, file_id=old.file_id, seq=old.seq, at=old.at
-    )
 
 
 @cache

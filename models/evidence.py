@@ -203,6 +203,7 @@ class Claim(EvidenceModel):
     file_id = IntegerField()
     seq = BigIntegerField()
     at = BigIntegerField(null=True)
+    child_id = BigIntegerField(null=True)  # of a call: each holder takes the subagent for its own
 
     class Meta:
         primary_key = CompositeKey("uid", "session_id")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
+from urllib.parse import unquote
 
 from peewee import SQL, Field, Model, ModelSelect, SqliteDatabase
 
@@ -111,3 +112,25 @@ def _insert_sql(table: str, columns: tuple[str, ...]) -> str:
 def among(field: Field, values: Iterable[int | str]) -> Any:
     """`field IN values`, for any number of them."""
     return field.in_(SQL("(SELECT value FROM json_each(?))", [json.dumps(list(values))]))
+
+
+_NO_ROOM = "Check that the disk has room and the folder is writable; what was stored is intact."
+_DAMAGED = "A store is damaged, and ax has left it as it is; `ax doctor` says which."
+_FAULTS = {
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), _NO_ROOM),
+    **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN), _NO_ROOM),
+    **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB), _DAMAGED),
+    sqlite3.SQLITE_BUSY: "Another program is holding a store; try again.",
+}
+
+
+def fault(error: BaseException | None) -> str | None:
+    """What to tell the user, if the error comes from the disk or a store's file and not from a bug."""
+    message = None
+    # The first error counts: on a full disk, the rollback that follows it fails too.
+    while error:
+        if advice := _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+            folder = Path(unquote(str(evidence.database).removeprefix("file://"))).parent
+            message = f"Cannot use {folder}: {error}. {advice}"
+        error = error.__context__
+    return message

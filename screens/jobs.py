@@ -1,14 +1,12 @@
 """Work done off the UI thread, with its outcome handed back on it."""
 
-import sqlite3
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-from peewee import DatabaseError
 from textual.dom import DOMNode
 
 from models.errors import AxError
-from models.store import close_stores
+from models.store import close_stores, fault
 
 
 class Job(NamedTuple):
@@ -59,6 +57,4 @@ def explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    if isinstance(error, DatabaseError | sqlite3.DatabaseError):
-        return f"The store cannot be used: {error}. `ax doctor` checks it."
-    return f"Something went wrong in ax: {type(error).__name__}: {error}"
+    return fault(error) or f"Something went wrong in ax: {type(error).__name__}: {error}"

@@ -1,7 +1,6 @@
 """`ax` itself: finds a command without importing the others, and turns failures into one line."""
 
 import os
-import sqlite3
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -98,11 +97,11 @@ def run(args: Sequence[str]) -> int:
     except UnicodeEncodeError:
         return _fail("Some of the text given is not valid Unicode.", 2)
     except Exception as error:
-        from peewee import DatabaseError
+        from models.store import fault
 
-        if not isinstance(error, DatabaseError | sqlite3.DatabaseError):
-            raise
-        return _fail(f"The store cannot be used: {error}. `ax doctor` checks it.", 1)
+        if message := fault(error):
+            return _fail(message, 1)
+        raise
     return status if isinstance(status, int) else 0
 
 

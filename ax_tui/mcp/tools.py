@@ -21,7 +21,7 @@ class ViewTool:
 
     @cached_property
     def views(self) -> dict[str, View]:
-        """By the name that a caller gives: those of the first command go without its word, if that is clear."""
+        """By the name that a caller gives. The first command's go without its word, if that is clear."""
         found = [view for word in self.words for view in views_for(word)]
         short = {view.name: view.name.removeprefix(f"{self.words[0]} ") for view in found}
         return {view.name if short[view.name] in short else short[view.name]: view for view in found}

@@ -5,10 +5,11 @@ from ax_tui.settings import load_settings
 from models.evidence import RECORDS
 from models.store import evidence, open_stores
 
-LOCAL = {"id", "file_id", "revision"}
+LOCAL = {"id", "file_id", "call_id", "revision"}
+DERIVED = ("call_fact", "file_write", "task", "instruction", "message_signal", "ngram", "session_health")
 
 
-def stored(tables=("session", *RECORDS, "claim")):
+def stored(tables=("session", *RECORDS, "claim", *DERIVED)):
     dump = {}
     for table in tables:
         cursor = evidence.execute_sql(f"SELECT * FROM {table}")

@@ -213,3 +213,17 @@ def test_an_impossible_count_is_unknown(home, refresh, count):
     ClaudeSession(home).prompt("Go").reply("One", output=count).reply("Two", output=7)
     refresh()
     assert Session.get().output == 7
+
+
+def test_a_stage_that_fails_or_is_left_out_is_made_up_for(home, refresh, ax, tmp_path, monkeypatch):
+    work(home).prompt("No, that's wrong")
+    expected = stored_by_one_clean_ingest(home, tmp_path / "clean")
+    refresh(stages=frozenset({"claude", "tasks", "session-health"}))
+    with monkeypatch.context() as patch:
+        patch.setattr("ingest.derive.outcomes.run", lambda context: 1 / 0)
+        done = ax("ingest")
+    assert done.status == 1 and "The outcomes stage failed" in done.err
+    refresh()
+    assert stored() == expected
+    refresh(derive_only=True)
+    assert stored() == expected

@@ -77,7 +77,7 @@ CREATE INDEX file_use_session ON file_use (session_id, seq);
 
 CREATE TABLE claim (
     uid TEXT NOT NULL, session_id INTEGER NOT NULL, owner_id INTEGER NOT NULL, kind TEXT NOT NULL,
-    file_id INTEGER NOT NULL, seq INTEGER NOT NULL, at INTEGER,
+    file_id INTEGER NOT NULL, seq INTEGER NOT NULL, at INTEGER, child_id INTEGER,
     PRIMARY KEY (uid, session_id)
 ) WITHOUT ROWID;
 CREATE INDEX claim_session ON claim (session_id, owner_id);
