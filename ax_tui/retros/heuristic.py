@@ -49,7 +49,7 @@ def _tried(session: Session, work: Work) -> str:
         else:
             most = f"most often {named} ({times})" if times > 1 else f"among them {named}"
             parts.append(f"Edited {len(work.files):,} files, {most}.")
-    return " ".join(parts)
+    return "\n".join(parts)
 
 
 def _worked(work: Work) -> str | None:
@@ -61,7 +61,7 @@ def _worked(work: Work) -> str | None:
         parts.append(f"Recovered from {share}{count(work.failed, 'failed call')}.")
     if not parts and work.answered and not work.failures:
         parts.append("No call failed.")
-    return " ".join(parts) or None
+    return "\n".join(parts) or None
 
 
 def _failed(work: Work) -> str | None:
@@ -75,19 +75,18 @@ def _failed(work: Work) -> str | None:
         if others := work.failed - sum(len(failure.calls) for failure in told):
             parts.append(f"{count(others, 'other call')} failed.")
     if work.corrections:
-        parts.append(f"{count(len(work.corrections), 'correction')}: {_some(work.corrections)}.")
+        first = ", the first" if work.corrections[1:] else ""
+        parts.append(f"{count(len(work.corrections), 'correction')}{first}: {quote(work.corrections[0])}.")
     if work.overstated:
         parts.append(f"Marked done despite an error: {_some(work.overstated)}.")
-    return " ".join(parts) or None
+    return "\n".join(parts) or None
 
 
 def _next(work: Work) -> str | None:
     for failure in work.failures:
-        if len(failure.calls) >= GUARD_AT and not failure.ordinary:
-            error, fix = failure.alike > 1 and failure.first.error_line, failure.fix()
-            guard = f"Guard {quote(failure.name)}" + (
-                f" against {quote(error)}." if error else ", which kept failing."
-            )
+        # Failures with different errors share nothing that one guard could catch.
+        if failure.alike >= GUARD_AT and not failure.ordinary and failure.error:
+            guard, fix = f"Guard {quote(failure.name)} against {quote(failure.error)}.", failure.fix()
             return f"{guard} What worked: {quote(fix)}." if fix else guard
     if len(work.corrections) >= RULE_AT:
         return "Turn the corrections into a rule in the project's guidance."
@@ -95,12 +94,12 @@ def _next(work: Work) -> str | None:
 
 
 def _failing(failure: Failure) -> str:
-    times, error = len(failure.calls), failure.first.error_line
+    times, error = len(failure.calls), failure.error
     if all(call.refused_by == "user" for call in failure.calls):
         return f"{quote(failure.name)} was declined {_times(times)}"
     told = f"{quote(failure.name)} failed {_times(times)}"
     share = "" if failure.alike == times else f", {_times(failure.alike)}"
-    return f"{told}{share} with {quote(error.removesuffix('.'))}" if error else told
+    return f"{told}{share} with {quote(error)}" if error else told
 
 
 def _times(number: int) -> str:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from ingest.forget import with_subagents
 from models.calls import FAILED, CallFact, FileWrite, Task
 from models.evidence import Call, Session
 from models.git import Commit, CommitSighting, Produced
@@ -27,6 +28,10 @@ class Failure:
     def name(self) -> str:
         """The command, or the tool."""
         return str(self.first.command or self.first.tool)
+
+    @property
+    def error(self) -> str:
+        return str(self.first.error_line or "").removesuffix(".")
 
     @property
     def ordinary(self) -> bool:
@@ -66,7 +71,7 @@ class Work:
 
 
 def work_of(session: Session) -> Work:
-    ids = _with_subagents(session)
+    ids = with_subagents(session)
     calls = list(
         CallFact.select(CallFact.tool, CallFact.outcome).where(among(CallFact.session_id, ids)).tuples()
     )
@@ -84,18 +89,6 @@ def work_of(session: Session) -> Work:
         overstated=list(tasks.order_by(Task.seq).scalars()),
         answered=sum(outcome is not None for _, outcome in calls),
     )
-
-
-def _with_subagents(session: Session) -> list[int]:
-    children = defaultdict(list)
-    for id, parent in (
-        Session.select(Session.id, Session.parent_id).where(Session.root_id == session.root_id).tuples()
-    ):
-        children[parent].append(id)
-    ids = [session.id]
-    for id in ids:
-        ids += children.pop(id, [])
-    return ids
 
 
 def _inside(path: str, session: Session) -> str:

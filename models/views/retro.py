@@ -122,8 +122,7 @@ def patterns(scope: Scope, limit: Limit = 30) -> Result:
     rows = []
     for row in (*failures(sessions), *corrections(sessions)):
         if row["sessions"] >= RECURS_IN and not row.pop("ordinary", False):
-            citing = Counter(by_citation[uid] for uid in row["_uids"] if uid in by_citation)
-            rows.append(row | _about(citing.most_common(1)[0][0] if citing else None))
+            rows.append(row | _about(_answering(row["_uids"], by_citation)))
     ids = {str(id) for id in _retros(scope).select(Retro.id).scalars()}
     for proposal in proposals:
         cited = [cited for cited in cited_retros(proposal) if cited["ref"] in ids]
@@ -158,8 +157,10 @@ def failures(sessions: dict[int, tuple[int, str]]) -> list[Row]:
     rows = []
     for (_, ordinary), calls in groups.items():
         usual = Counter((call.command or call.tool, call.error_line) for call in calls).most_common(1)[0][0]
-        pattern = ": ".join(filter(None, usual))
-        rows.append({**_group("failure", pattern, calls, sessions), "example": None, "ordinary": ordinary})
+        what, error = usual[0], (usual[1] or "failed").removeprefix(f"{usual[0]}: ")
+        rows.append(
+            {**_group("failure", f"{what}: {error}", calls, sessions), "example": None, "ordinary": ordinary}
+        )
     return rows
 
 
@@ -187,6 +188,15 @@ def _group(kind: str, pattern: str, records: list[Any], sessions: dict[int, tupl
         "seq": latest.seq,
         "_uids": [record.uid for record in records],
     }
+
+
+def _answering(uids: list[str], by_citation: dict[str, Proposal]) -> Proposal | None:
+    """The proposal that shares half of its evidence with these records, or cites half of them."""
+    for proposal, shared in Counter(by_citation[uid] for uid in uids if uid in by_citation).most_common(1):
+        own = len(proposal.evidence) - len(cited_retros(proposal))
+        if 2 * shared >= min(own, len(uids)):
+            return proposal
+    return None
 
 
 def _about(proposal: Proposal | None) -> Row:
