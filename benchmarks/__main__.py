@@ -14,6 +14,7 @@ PARTS = {
     "huge": "benchmarks.app:on_one_huge_transcript",
     "many": "benchmarks.app:on_many_sessions",
     "hooks": "benchmarks.agent_loop:hooks_and_cards",
+    "soak": "benchmarks.soak:together",
     "sizes": "benchmarks.commands:at_three_sizes",
 }
 

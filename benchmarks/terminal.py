@@ -17,7 +17,7 @@ _STYLE = re.compile(rb"\x1b\[[0-9;]*m")
 
 class Terminal:
     def __init__(self, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
-        self._fd, child = pty.openpty()
+        self.fd, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
         self.started = time.perf_counter()
         self.process = subprocess.Popen(
@@ -47,7 +47,7 @@ class Terminal:
         """Seconds from the keys to the pattern."""
         self.clear()
         start = time.perf_counter()
-        os.write(self._fd, keys.encode())
+        os.write(self.fd, keys.encode())
         return self.wait_for(pattern, start, patience=30)
 
     def clear(self) -> None:
@@ -72,10 +72,10 @@ class Terminal:
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
-        os.close(self._fd)
+        os.close(self.fd)
 
     def _read(self, timeout: float) -> bool:
-        ready = bool(select.select([self._fd], [], [], timeout)[0])
+        ready = bool(select.select([self.fd], [], [], timeout)[0])
         if ready:
-            self._output = self._output[-(1 << 16) :] + os.read(self._fd, 1 << 16)
+            self._output = self._output[-(1 << 16) :] + os.read(self.fd, 1 << 16)
         return ready
