@@ -78,6 +78,8 @@ class _Answer(NamedTuple):
 
 def chosen(settings: Settings, provider: Provider | None = None) -> tuple[Provider, str | None]:
     """The provider and configured model that `ask` would use."""
+    if settings.demo:
+        raise ModelError("The demo calls no model.")
     config = settings.section("model", ModelConfig)
     installed: list[Provider] = [name for name in ("claude", "codex") if _find(settings, name)]
     usual = config.provider or ("endpoint" if config.url else next(iter(installed), None))

@@ -12,6 +12,8 @@ INSTEAD = "--html FILE or --out FILE saves the session instead."
 
 
 def find_gh(settings: Settings) -> str:
+    if settings.demo:
+        raise AxError(f"The demo publishes nothing. {INSTEAD}")
     program = shutil.which("gh", path=settings.env.get("PATH"))
     if program is None:
         raise AxError(f"A gist needs the GitHub CLI, and `gh` is not on PATH. {INSTEAD}")
