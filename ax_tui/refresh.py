@@ -14,6 +14,7 @@ from models.settings import Settings
 LEDGER_STAGES = (
     Stage("proposals", "ax_tui.improve.detectors.stage:run", derived=False),
     Stage("checkpoints", "ax_tui.improve.checkpoints:run", derived=False),
+    Stage("cards", "ax_tui.cards.stage:run", derived=False),
 )
 
 

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from typing import Any
 
-from peewee import SQL
-
 INDEXED_KINDS = ("prompt", "assistant", "brief")
 
 # Scripts written without spaces. Each letter is indexed as a word, and a query becomes a phrase.
@@ -38,6 +36,8 @@ def match_query(words: list[str], *, any_term: bool = False, prefix: bool = Fals
 
 def matching_turn_ids(match: str) -> Any:
     """A subquery, as in `Turn.id.in_(matching_turn_ids(match_query(words)))`."""
+    from peewee import SQL  # not above, since the card hook imports this module at a prompt
+
     return SQL("(SELECT rowid FROM turn_index WHERE turn_index MATCH ?)", [match])
 
 

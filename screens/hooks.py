@@ -171,9 +171,9 @@ class HooksScreen(AxScreen):
             for row in result.rows:
                 row["settings_file"] = row["settings_file"].replace(str(host.settings.home), "~", 1)
             columns = [column._replace(shown=column.key in LISTED) for column in view.columns]
-            empty = stacked([NO_HOOKS, *(plain(f"\n{note}", WARNING) for note in result.notes)])
+            empty = plain("\n".join(result.summary), WARNING) if result.summary else NO_HOOKS
             self.configured.show_result(
-                replace(result, columns=columns, notes=result.extra["problems"]),
+                replace(result, columns=columns, notes=result.summary),
                 empty,
                 self.filter,
                 opens=view.opens,

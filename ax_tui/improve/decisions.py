@@ -18,7 +18,7 @@ from models.improve import Checkpoint, Experiment, Proposal, find_proposal
 from models.settings import Settings
 from models.store import ledger
 
-How = Literal["brief", "apply", "scaffold", "agent"]
+How = Literal["brief", "apply", "scaffold", "agent", "card"]
 DEFAULT_REASON = "not_worth_packaging"
 
 
@@ -36,7 +36,9 @@ class Undone(NamedTuple):
     message: str
 
 
-def preview(settings: Settings, id: str, wording: str | None = None, *, force: bool = False) -> Change:
+def preview(
+    settings: Settings, id: str, wording: str | None = None, *, force: bool = False, as_card: bool = False
+) -> Change:
     """What applying would change. It raises `Refused`, with the reason, when only a brief is possible."""
     proposal = find_proposal(id)
     if proposal.form not in forms.WRITTEN:
@@ -44,6 +46,12 @@ def preview(settings: Settings, id: str, wording: str | None = None, *, force: b
             f"ax does not edit settings or schedules for a proposal. `ax improve accept {id}` writes a brief."
         )
     target = targets.target(settings, proposal)
+    if as_card or (target.is_card and not forms.removes(proposal)):
+        from ax_tui.cards.writing import plan_proposal
+
+        return plan_proposal(
+            settings, proposal, _text(proposal, wording), target.path if target.is_card else None
+        )
     if not target.reachable:
         raise Refused(
             f"The repository {proposal.project} is not at {target.root}. Run this from a clone of it, "
@@ -61,6 +69,8 @@ def check_acceptable(proposal: Proposal, how: How = "brief") -> None:
     _require_open(proposal)
     if how in ("scaffold", "agent") and proposal.form != "skill":
         raise UsageError(f"Only a skill can be scaffolded, and {proposal.id} is of the form {proposal.form}.")
+    if how == "card" and (proposal.form != "guidance" or forms.removes(proposal)):
+        raise UsageError(f"Only a new guidance rule can become a card, and {proposal.id} is not one.")
     _require_safety(proposal)
 
 
@@ -85,7 +95,7 @@ def accept(
         if how == "brief":
             path = write_brief(settings, proposal, text, force=force)
         else:
-            change = previewed or preview(settings, proposal.id, text, force=force)
+            change = previewed or preview(settings, proposal.id, text, force=force, as_card=how == "card")
             if how != "apply" and change.before is not None and not force:
                 raise Refused(f"{change.path} already exists. --force replaces it.")
             path = change.path

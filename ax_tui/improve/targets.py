@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from ax_tui.cards.stage import cards_folder
 from ax_tui.history.units import Block, HookEntry, Unit, WholeFile
 from ax_tui.improve import forms
 from models.improve import Proposal
@@ -26,6 +27,7 @@ class Target(NamedTuple):
     unit: Unit
     root: Path | None = None  # the repository that it lies in
     reachable: bool = True  # False: that repository is not on this disk
+    is_card: bool = False
 
 
 def claude_home(settings: Settings) -> Path:
@@ -74,6 +76,8 @@ def target(settings: Settings, proposal: Proposal) -> Target:
     trial = proposal.experiment()
     if trial and trial.status == "scaffolded" and trial.target:
         path = Path(trial.target)
+        if proposal.form == "guidance" and path.is_relative_to((cards_folder(settings) / "rules").resolve()):
+            return Target(path, WholeFile(), is_card=True)
     elif proposal.target and proposal.project and not proposal.target.startswith("~"):
         path = (root or recorded) / proposal.target
     elif proposal.target:
