@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 
+from ax_tui.cards.actions import missing_hooks
 from ax_tui.history import alternatives, changes, rollback
 from ax_tui.history.changes import Change
 from ax_tui.history.units import Refused, WholeFile
@@ -15,6 +16,7 @@ from models.improve import Proposal, find_proposal
 from models.settings import Settings
 from screens.proposal_port import Detail, Done, Plan, Way
 
+CARD = "A card reaches the agent only when a prompt calls for it."
 OVERWRITES = "Restoring it anyway loses those edits."
 
 
@@ -87,7 +89,7 @@ class ProposalActions:
         if way == "brief":
             return Plan(proposal.title, "Write a brief", command, partial(self._accept, id, way, wording))
         change = decisions.preview(self.settings, id, wording, as_card=way == "card")
-        message = "A card reaches the agent only when a prompt calls for it." if way == "card" else ""
+        message = f"{CARD} {missing_hooks(self.settings) or ''}".strip() if way == "card" else ""
         carry_out = partial(self._accept, id, way, wording, change)
         verb = "Write the card" if way == "card" else "Apply"
         return Plan(proposal.title, verb, command, carry_out, message, mask(change.diff))

@@ -20,7 +20,7 @@ class Offer(Confirm):
     """A plan behind its diff. Each of the `others` is a further button, which closes it and is then called."""
 
     BINDINGS = [key("left", "app.focus_previous", "Choose", "Go to the button before", name="button_before")]
-    DEFAULT_CSS = "Offer Horizontal > Button { margin-left: 1; min-width: 9; }"
+    DEFAULT_CSS = "Offer Horizontal > Button { margin-left: 1; min-width: 0; }"
 
     def __init__(self, plan: Plan, home: Path, others: Mapping[str, Callable[[], object]]) -> None:
         command = " ".join(plan.command.split("\n"))

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from textual.message import Message
 from textual.widget import Widget
 
 from models.views.registry import Column, Result, Row
@@ -31,6 +33,10 @@ RUN_COLUMNS = (
 )
 
 
+def _title(row: Row) -> Text:
+    return joined([row["project"] or "every project", plain(row["id"], f"not bold {MUTED}")])
+
+
 class Page(Panes):
     def __init__(self, owner: AxScreen, rows: Widget, id: str) -> None:
         self.owner, self.text = owner, Preview()
@@ -49,7 +55,7 @@ class Page(Panes):
 
     def follow_cursor(self) -> None:
         self.list_alone(self.row is None)
-        if self.row:
+        if self.row and self.display:
             self.describe(self.row)
         self.owner.refresh_bindings()
 
@@ -148,17 +154,26 @@ class Queue(Listing):
         wording, home = self.wording(row) or row["text"], self.owner.settings.home
 
         def show(detail: Detail) -> None:
-            title = joined([row["project"] or "every project", plain(row["id"], f"not bold {MUTED}")])
-            self.show_preview(
-                row, title, lambda width: text.proposal_preview(row, detail, wording, home, width)
-            )
+            self.show_preview(row, _title(row), partial(text.proposal_preview, row, detail, wording, home))
 
         self.with_detail(row, show, self.text)
 
 
 class Experiments(Listing):
-    def __init__(self, owner: AxScreen) -> None:
+    class Counted(Message):
+        """`ready` is up to date."""
+
+    def __init__(self, owner: AxScreen, actions: ProposalActions) -> None:
         super().__init__(owner, "Experiments")
+        self.actions = actions
+
+    @property
+    def ready(self) -> int:
+        """How many have had their last checkpoint, and wait for a verdict."""
+        rows = self.found.values()
+        return sum(
+            bool(row["landed_at"] and not row["next_checkpoint"] and not row["locked"]) for row in rows
+        )
 
     def reload(self) -> None:
         self.owner.fetch(self, self.query_view("improve verdict"), self._show)
@@ -173,15 +188,16 @@ class Experiments(Listing):
         ]
         title = joined(["Experiments", plain(str(len(entries)), f"not bold {MUTED}")], " ")
         self.show(title, rows, entries, self.owner.empty_notice(NO_EXPERIMENTS, scoped=bool(project)))
+        self.post_message(self.Counted())
 
     def describe(self, row: Row) -> None:
-        def show(result: Result) -> None:
-            title = joined([row["project"] or "every project", plain(row["id"], f"not bold {MUTED}")])
-            self.show_preview(
-                row, title, lambda width: text.experiment_preview(result.extra, result.rows, width)
-            )
+        standing, home = self.query_view("improve verdict", id=row["id"]), self.owner.settings.home
 
-        self.owner.fetch(self.text, self.query_view("improve verdict", id=row["id"]), show)
+        def show(found: tuple[Result, Detail]) -> None:
+            result, detail = found
+            self.show_preview(row, _title(row), partial(text.experiment_preview, result, detail, home))
+
+        self.owner.fetch(self.text, lambda: (standing(), self.actions.detail(row["id"], None)), show)
 
 
 class History(Page):
@@ -209,7 +225,7 @@ class History(Page):
 
         def show(result: Result) -> None:
             title = f"Run {row['id']}: ax {row['command']}"
-            self.show_preview(row, title, lambda width: text.run_preview(row, result.rows, home, width))
+            self.show_preview(row, title, partial(text.run_preview, row, result.rows, home))
 
         query = self.query_view("history audit", run=row["id"], diff=True, limit=MOST_ROWS)
         self.owner.fetch(self.text, query, show)

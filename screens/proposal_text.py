@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from textual.content import Content
 
 from models import clock, formats
-from models.views.registry import Row
+from models.views.registry import Result, Row
 from screens.proposal_port import Detail
 from widgets.diff import diff_styles
 from widgets.lines import wrapped
@@ -23,6 +24,7 @@ VERDICTS = {
     "no_longer_needed": (MUTED, "the problem went away without it"),
 }
 RUN_STYLES = {"failed": BAD, "partial": WARNING, "interrupted": WARNING}
+NO_FILE = "/dev/null"
 BAR_CELLS = 20
 CASE_LINES = 2
 _CODE = re.compile(r"(`+) ?(.+?) ?\1(?!`)")
@@ -62,13 +64,20 @@ def bar(part: int, whole: int, style: str, cells: int = BAR_CELLS) -> Content:
 
 
 def _diff(diff: str, home: Path, width: int) -> Iterator[Text]:
-    for line, style in diff_styles(diff_from_home(diff, home)):
-        sign = 1 if style in (GOOD, BAD, "") else 0
-        yield hanging(plain(line[:sign], style), plain(line[sign:], style or MUTED), width)
+    """With each file named once."""
+    lines = diff_styles(diff_from_home(diff, home))
+    for (before, _), (line, style) in pairwise([("", ""), *lines]):
+        if style != "bold":
+            sign = 0 if style == MUTED else 1
+            yield hanging(plain(line[:sign], style), plain(line[sign:], style or MUTED), width)
+        elif line.startswith("+++"):
+            old, new = before[4:], line[4:]
+            fate = {old: " (new)", new: " (deleted)"}.get(NO_FILE, "")
+            yield plain(old if new == NO_FILE else new, "bold") + plain(fate, MUTED)
 
 
 def _field(label: str, text: Text, width: int) -> Content:
-    return hanging(plain(label.ljust(10), MUTED), text, width)
+    return hanging(plain(label.ljust(11), MUTED), text, width)
 
 
 def _share(row: Row) -> str:
@@ -94,7 +103,7 @@ def proposal_entry(row: Row) -> Content:
 
 def proposal_preview(row: Row, detail: Detail, wording: str, home: Path, width: int) -> Iterator[Text]:
     wordings, is_open = list(dict.fromkeys([*detail.wordings, wording])), row["status"] == "open"
-    which = f"{wordings.index(wording) + 1} of {len(wordings)} · w next · " if len(wordings) > 1 else ""
+    which = f"{wordings.index(wording) + 1} of {len(wordings)} · n next · " if len(wordings) > 1 else ""
     name = "Rule" if row["form"] == "guidance" else row["form"].capitalize()
     yield heading(name, f"{which}e edit" if is_open else row["status"])[1:]
     yield prose(wording)
@@ -158,7 +167,8 @@ def experiment_entry(row: Row) -> Content:
     return stacked([prose(row["title"], MUTED if row["locked"] else "bold"), joined(facts)])
 
 
-def experiment_preview(row: Row, checkpoints: Sequence[Row], width: int) -> Iterator[Text]:
+def experiment_preview(standing: Result, detail: Detail, home: Path, width: int) -> Iterator[Text]:
+    row, checkpoints = standing.extra, standing.rows
     if row["locked"]:
         yield heading("Verdict", "locked")[1:]
         yield plain(verdict_label(row["locked"]), "bold")
@@ -173,6 +183,7 @@ def experiment_preview(row: Row, checkpoints: Sequence[Row], width: int) -> Iter
         if row["uptake"] is not None:
             yield _field("Used in", f"{row['uptake']:.0%} of them", width)
     if not row["landed_at"]:
+        yield from ("", prose(from_home(detail.note, home)))
         return
     yield heading("Checkpoints", f"landed {formats.moment(clock.parse_time(row['landed_at']))}")
     for point in checkpoints:
@@ -183,6 +194,9 @@ def experiment_preview(row: Row, checkpoints: Sequence[Row], width: int) -> Iter
     if row["confounders"]:
         yield heading("What else changed", "it may explain the difference")
         yield from (hanging(plain("! ", WARNING), prose(note), width) for note in row["confounders"])
+    if detail.diff:
+        yield heading("What is on trial", "u undoes it")
+        yield from _diff(detail.diff, home, width)
 
 
 def _rate(side: str, counts: Row, width: int) -> Content:
@@ -204,7 +218,7 @@ def run_preview(row: Row, changes: Sequence[Row], home: Path, width: int) -> Ite
             yield _field(label, value, width)
     for change in changes:
         state = "u rolls it back" if change["state"] == "applied" else "rolled back"
-        yield heading(f"{change['action'].capitalize()}: {Path(change['path']).name}", state)
+        yield heading(change["action"].capitalize(), state)
         if change["error"]:
             yield plain(f"✗ {from_home(change['error'], home)}", BAD)
         yield from _diff(change["diff"], home, width)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.widgets import TabbedContent, TabPane, Tabs
 
 from models.views.registry import Row
 from screens.base import AxScreen
@@ -15,7 +14,8 @@ from screens.proposal_port import Detail, Done, Plan, ProposalActions, Way
 from screens.proposal_tabs import Experiments, History, Page, Queue
 from screens.proposal_text import VERDICTS, from_home, prose, verdict_label
 from widgets.keys import key
-from widgets.styled import MUTED, Text, plain
+from widgets.styled import GOOD, MUTED, Text, plain
+from widgets.tabs import TabLine
 
 # Each way to accept, as a button and as a choice.
 WAYS: dict[Way, tuple[str, str]] = {
@@ -31,6 +31,7 @@ class ProposalsScreen(AxScreen):
     FILTER = "Filter"
     AUTO_FOCUS = "#Queue Choices"
     BINDINGS = [
+        key("enter", "cases", "Cases", "Open the cases behind the proposal", show=True, name="open"),
         key("a", "accept", "Accept", "Accept the selected proposal", show=True),
         key("a", "lock", "Lock verdict", "Lock the experiment's verdict", show=True),
         key("x", "reject", "Reject", "Reject the selected proposal", show=True),
@@ -39,42 +40,41 @@ class ProposalsScreen(AxScreen):
         key("right", "turn(1)", "Next tab", "Go to the next tab", show=True, name="next_tab"),
         key("left", "turn(-1)", "Previous tab", "Go to the previous tab", name="previous_tab"),
         key("A", "accept_as", "Accept as", "Accept it as a brief, a guard or a card"),
-        key("w", "next_wording", "Next wording", "Try the proposal's next wording"),
+        key("n", "next_wording", "Next wording", "Try the proposal's next wording"),
         key("e", "reword", "Edit wording", "Put the proposal in your own words"),
     ]
-    DEFAULT_CSS = """
-    ProposalsScreen {
-        TabbedContent, ContentSwitcher, TabPane { height: 1fr; }
-        Tabs { height: 1; }
-        Underline { display: none; }
-        Tab.-active { color: $accent; text-style: bold underline; }
-    }
-    """
 
     def __init__(self, actions: ProposalActions) -> None:
         super().__init__()
         self.actions = actions
-        self.queue, self.experiments, self.history = Queue(self, actions), Experiments(self), History(self)
+        self.queue, self.experiments, self.history = (
+            Queue(self, actions),
+            Experiments(self, actions),
+            History(self),
+        )
         self.pages: dict[str, Page] = {
-            str(page.id).lower(): page for page in (self.queue, self.experiments, self.history)
+            "Queue": self.queue,
+            "Experiments": self.experiments,
+            "History": self.history,
         }
-        self.switcher = TabbedContent()
+        self.tab, self._tab_line = "Queue", TabLine()
         self._decided: list[str] = []  # on this screen, the latest last
 
     @property
     def page(self) -> Page:
-        return self.pages.get(self.switcher.active, self.queue)
+        return self.pages[self.tab]
 
     def body(self) -> ComposeResult:
-        with self.switcher:
-            for name, page in self.pages.items():
-                yield TabPane(name.capitalize(), page, id=name)
+        yield self._tab_line
+        yield from self.pages.values()
 
     def on_mount(self) -> None:
-        self.query_one(Tabs).can_focus = False
+        self._show_tab()
 
     def reload(self) -> None:
-        self.page.reload()
+        # Experiments are read on every tab, to say that a verdict is waiting.
+        for page in dict.fromkeys([self.page, self.experiments]):
+            page.reload()
 
     def minute_passed(self) -> None:
         self.outdate()
@@ -89,27 +89,42 @@ class ProposalsScreen(AxScreen):
 
     def action_turn(self, step: int) -> None:
         names = list(self.pages)
-        self.minimize()
-        self.set_focus(None)  # or the tab that holds the focus would come back
-        self.switcher.active = names[(names.index(self.switcher.active) + step) % len(names)]
+        self.action_tab(names[(names.index(self.tab) + step) % len(names)])
 
-    def on_tabbed_content_tab_activated(self) -> None:
+    def action_tab(self, name: str) -> None:
+        self.tab = name
+        self._show_tab()
         self.page.action_to_list()
         self.refresh_bindings()
-        self.reload()
+        self.page.reload()
+
+    def _show_tab(self) -> None:
+        for page in self.pages.values():
+            page.display = page is self.page
+        ready = self.experiments.ready
+        note = plain(f"({ready} to lock)", GOOD) if ready else ""
+        self._tab_line.show({name: note if name == "Experiments" else "" for name in self.pages}, self.tab)
+
+    def on_experiments_counted(self) -> None:
+        self._show_tab()
 
     def on_option_list_option_selected(self) -> None:
-        if not (row := self.page.row):
-            return
-        if self.page is self.queue and row["evidence"]:
-            self.app.push_screen(EvidenceScreen(row))
-        else:
+        """On a narrow screen the preview is the first step in, and the cases the second."""
+        if self.has_class("-narrow") or not self.check_action("cases", ()):
             self.page.to_preview()
+        else:
+            self.action_cases()
+
+    def action_cases(self) -> None:
+        if row := self.queue.row:
+            self.app.push_screen(EvidenceScreen(row))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         row = self.page.row
         if action in ("accept", "accept_as", "reject", "next_wording", "reword"):
             return self._open is not None
+        if action == "cases":
+            return self.page is self.queue and row is not None and bool(row["evidence"])
         if action == "lock":
             return self.page is self.experiments and row is not None and not row["locked"]
         if action == "undo":

@@ -8,7 +8,7 @@ from typing import Self
 
 from ax_tui.demo.claude import ClaudeSession, Json, Usage
 from ax_tui.demo.codex import CodexSession
-from ax_tui.demo.projects import Job, Project
+from ax_tui.demo.projects import Project
 from ax_tui.demo.repository import GitRepository
 
 CLAUDE_MODELS = (
@@ -18,8 +18,12 @@ CLAUDE_MODELS = (
     "claude-opus-4-5",
     "claude-haiku-4-5",
 )
-CODEX_MODELS = ("gpt-5.5", "gpt-5.5", "gpt-5.4")
+CODEX_MODELS = ("gpt-5.4", "gpt-5.5")  # its first sessions in a project, and the later ones
 FIRST_CONTEXT = 18_000
+
+
+def milliseconds(at: datetime) -> int:
+    return round(at.timestamp() * 1000)
 
 
 class Context:
@@ -35,6 +39,13 @@ class Context:
 
 class Claude(ClaudeSession):
     context: Context
+    commands: list[tuple[int, str, str]]  # each one's time, call id and text
+
+    def _call(self, name: str, input: Json, usage: Usage = None, seconds: float = 1) -> str:
+        call = super()._call(name, input, usage, seconds)
+        if name == "Bash":
+            self.commands.append((milliseconds(self.at), call, input["command"]))
+        return call
 
     def _assistant(self, block: Json, usage: Usage, model: str | None = None) -> Self:
         new, cached, output = self.context.request()
@@ -59,15 +70,17 @@ class Agent:
     ) -> None:
         self.project, self.repository, self.number = project, repository, number
         self.random = random = Random(f"{project.name} {number}")
-        self.job: Job = project.jobs[number % len(project.jobs)]
-        self.again = number >= len(project.jobs)  # the job was done before, and this follows it up
+        self.job = project.job(number)
         kind = self.job.subject.partition(":")[0]
         branch = "main" if random.random() < 0.3 else f"{kind}/{Path(self.job.file).stem.lower()}"
         id = str(uuid.UUID(int=random.getrandbits(128), version=4))
-        model = random.choice(CODEX_MODELS if codex else CLAUDE_MODELS)
+        model = CODEX_MODELS[number > 5] if codex else random.choice(CLAUDE_MODELS)
         harness = Codex if codex else Claude
         self.session = harness(home, id, cwd=str(repository.path), at=at, model=model, branch=branch)
         self.session.context = Context(random)
+        if isinstance(self.session, Claude):
+            self.session.commands = []
+        self.started_at = milliseconds(at)
         self._edited: dict[str, str] = {}
 
     @property
@@ -76,13 +89,7 @@ class Agent:
         return self.session
 
     def begin(self) -> None:
-        change = self.job.subject.partition(": ")[2]
-        follow_ups = (
-            f"Cover the edge cases of “{change}” with tests",
-            f"Address the review comments on “{change}”",
-            f"Simplify {self.job.file} without changing what it does",
-        )
-        self.session.prompt(follow_ups[self.number % 3] if self.again else self.job.prompt)
+        self.session.prompt(self.job.prompt)
         self.session.shell(f"rg -l {Path(self.job.file).stem}", f"{self.job.file}\n", seconds=0.2)
         for job in self.random.sample(self.project.jobs, self.random.randint(0, 2)):
             self.read(job.file)

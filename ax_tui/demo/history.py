@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from ax_tui.demo import owner
+from ax_tui.demo.agents import Claude, milliseconds
 from ax_tui.demo.projects import SHOP
 from ax_tui.demo.story import FIX_DAY, Story, morning, slots
 from ax_tui.refresh import refresh
@@ -39,20 +39,13 @@ def _replay(settings: Settings) -> None:
     story = Story(settings.home, now)
     for slot in slots(now, fixed=False):
         story.tell(slot)
-    with _clock_at(morning(now, FIX_DAY)):
+    with owner.clock_at(milliseconds(morning(now, FIX_DAY))):
         refresh(settings)
-        owner.act_on_the_first_weeks(settings, story)
-    for slot in slots(now, fixed=True):
-        story.tell(slot)
+        owner.accept_first_proposals(settings, story)
+        owner.set_up_hooks(settings)
+        owner.write_cards(settings)
+    later = [story.tell(slot) for slot in slots(now, fixed=True)]
+    owner.fire_hooks(settings, [agent for agent in later if isinstance(agent.session, Claude)])
     refresh(settings)
-    owner.look_back(settings, story)
-
-
-@contextmanager
-def _clock_at(moment: datetime) -> Iterator[None]:
-    before = clock.fixed()
-    clock.fix(round(moment.timestamp() * 1000))
-    try:
-        yield
-    finally:
-        clock.fix(before)
+    owner.write_retros(settings, story)
+    story.start_one_more(now)

@@ -1,7 +1,16 @@
 """The demo's three made-up projects, and the jobs that its agents are given."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
+
+CHORES = (
+    ("Cover the edge cases of {} with tests", "test: cover {}"),
+    ("Simplify {} without changing what it does", "refactor: simplify {}"),
+    ("Address the review comments on {}", "chore: tidy {}"),
+    ("Document the public functions of {}", "docs: describe {}"),
+    ("Clear the lint warnings in {}", "style: lint {}"),
+)
 
 
 class Job(NamedTuple):
@@ -18,6 +27,21 @@ class Project(NamedTuple):
     test: str  # the command that works
     passed: str  # what that prints; {n} is a count
     failed: str
+    sessions: tuple[int, int]  # before the owner first acts on a proposal, and after
+
+    def job(self, number: int) -> Job:
+        """The latest sessions each have a job of their own, and the earlier ones tidy the same files."""
+        place = number - sum(self.sessions)
+        job = self.jobs[place % len(self.jobs)]
+        if place >= -len(self.jobs):
+            return job
+        prompt, subject = CHORES[number % len(CHORES)]
+        name = PurePosixPath(job.file).stem
+        return Job(prompt.format(job.file), job.file, f"{self.comment} Tidied.", subject.format(name))
+
+    @property
+    def comment(self) -> str:
+        return "#" if self.jobs[0].file.endswith(".py") else "//"
 
 
 def _jobs(table: str) -> list[Job]:
@@ -95,6 +119,7 @@ Delete carts abandoned for ninety days | src/app/cleanup.py | KEEP_DAYS = 90 | c
     "uv run pytest -q",
     "{n} passed in 3.41s",
     "FAILED tests/test_orders.py::test_total - assert 1999 == 2000\n1 failed, {n} passed in 3.52s",
+    (14, 32),
 )
 
 STOREFRONT = Project(
@@ -133,6 +158,7 @@ Translate the checkout into German | web/src/locales.ts | export const de = true
     "pnpm test",
     " Test Files  14 passed (14)\n      Tests  {n} passed ({n})",
     " FAIL  web/src/CartBadge.test.tsx > shows the count\n      Tests  1 failed | {n} passed",
+    (4, 14),
 )
 
 BILLING = Project(
@@ -158,6 +184,7 @@ Match bank transfers to open invoices | server/bank/match.go | const fuzzy = tru
     "cd server && go test ./...",
     "ok  \texample.com/billing/invoice\t0.{n}s",
     "--- FAIL: TestProrate (0.00s)\n    prorate_test.go:{n}: got 1033, want 1034\nFAIL",
+    (6, 7),
 )
 
 PROJECTS = (SHOP, STOREFRONT, BILLING)

@@ -6,15 +6,13 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from ax_tui.demo.agents import Agent, Claude, Codex
+from ax_tui.demo.agents import Agent, Codex
 from ax_tui.demo.projects import BILLING, PROJECTS, SHOP, STOREFRONT, Project
 from ax_tui.demo.repository import GitRepository
 from models import clock
 
 FIRST_DAY = 38  # days ago
 FIX_DAY = 25  # on its morning, the owner accepts two proposals
-# How many sessions each project has before that, and after.
-SESSIONS = {SHOP.name: (14, 32), STOREFRONT.name: (4, 14), BILLING.name: (6, 7)}
 
 NO_MOCKS = (
     "No, don't mock the database. Use the db fixture.",
@@ -40,16 +38,16 @@ def morning(now: int, days_ago: int) -> datetime:
 
 
 def slots(now: int, fixed: bool) -> Iterator[Slot]:
-    """Oldest first. The last two are in the hours before `now`."""
+    """Oldest first. The last few are in the hours before `now`."""
     random = Random(fixed)
-    order = [project for project in PROJECTS for _ in range(SESSIONS[project.name][fixed])]
+    order = [project for project in PROJECTS for _ in range(project.sessions[fixed])]
     random.shuffle(order)
     days = range(2, FIX_DAY + 1) if fixed else range(FIX_DAY + 1, FIRST_DAY + 1)
     hours = random.sample([(day, hour) for day in days for hour in (1, 3, 5, 7)], len(order) - 5 * fixed)
     times = sorted(morning(now, day) + timedelta(hours=hour, minutes=day * hour % 50) for day, hour in hours)
     if fixed:
         times += [clock.local(now - minutes * clock.MINUTE) for minutes in (1380, 1260, 1150, 170, 48)]
-    numbers = {name: counts[0] * fixed for name, counts in SESSIONS.items()}
+    numbers = {project.name: project.sessions[0] * fixed for project in PROJECTS}
     for at, project in zip(times, order, strict=True):
         yield Slot(at, project, numbers[project.name], fixed)
         numbers[project.name] += 1
@@ -59,27 +57,28 @@ class Story:
     def __init__(self, home: Path, now: int) -> None:
         self.home = home
         self.repositories = {project.name: self._start(project, now) for project in PROJECTS}
-        self.agents: list[Agent] = []
+        self.agents: dict[tuple[str, int], Agent] = {}
 
     def _start(self, project: Project, now: int) -> GitRepository:
         repository = GitRepository(self.home / "code" / project.name, at=morning(now, FIRST_DAY + 2))
-        mark = "#" if project is SHOP else "//"
-        code = {job.file: f"{mark} {Path(job.file).stem.capitalize()}.\n\n" for job in project.jobs}
+        code = {
+            job.file: f"{project.comment} {Path(job.file).stem.capitalize()}.\n\n" for job in project.jobs
+        }
         repository.commit("Start the project", {**project.guidance, **code})
         return repository
 
-    def tell(self, slot: Slot) -> None:
+    def tell(self, slot: Slot) -> Agent:
         project, number = slot.project, slot.number
         codex = project is BILLING or (project is STOREFRONT and number % 3 == 1)
         agent = Agent(self.home, project, self.repositories[project.name], number, slot.at, codex)
-        self.agents.append(agent)
+        self.agents[project.name, number] = agent
         agent.begin()
         if planned := number % 4 == 1:
             agent.plan(1)
         WORK[project.name](agent, slot.fixed)
         if planned:
             agent.plan(3)
-        if not agent.again and (number % 2 == 0 or agent.job.subject.startswith("fix")):
+        if number % 5 == 0 or agent.job.subject.startswith("fix"):
             agent.commit()
         change = agent.job.subject.partition(": ")[2]
         agent.session.reply(f"Done: {change}. The change is in `{agent.job.file}`, and the tests pass.")
@@ -89,6 +88,15 @@ class Story:
             agent.session.hook(FORMAT_HOOK, "Stop", f"sh: {FORMAT_HOOK}: No such file or directory")
         if scene := SCENES.get((project.name, number)):
             scene(agent)
+        return agent
+
+    def start_one_more(self, now: int) -> None:
+        """A session that is still at work."""
+        at, number = clock.local(now - 5 * clock.MINUTE), sum(STOREFRONT.sessions)
+        agent = Agent(self.home, STOREFRONT, self.repositories[STOREFRONT.name], number, at, codex=False)
+        agent.session.prompt("Why does the product page load its fonts twice?")
+        agent.read("web/src/Header.tsx")
+        agent.read("web/src/theme.ts")
 
 
 def _shop(agent: Agent, fixed: bool) -> None:
@@ -171,8 +179,10 @@ def _second_thoughts(agent: Agent) -> None:
 
 def _overstated(agent: Agent) -> None:
     agent.session.wait(60).prompt("Handle an empty cart too")
+    agent.session.plan([("Handle an empty cart", "in_progress")])
     agent.edit("EMPTY_TOTAL = 0")
     agent.test(passes=False)
+    agent.session.plan([("Handle an empty cart", "completed")])
     agent.session.reply("Done. All tests pass.").wait(240).prompt("That's wrong, one test still fails.")
     agent.edit("EMPTY_TAX = 0")
     agent.test()
@@ -180,10 +190,17 @@ def _overstated(agent: Agent) -> None:
 
 
 def _declined(agent: Agent) -> None:
-    session: Claude = agent.claude
+    session = agent.claude
     session.wait(30).prompt("Tidy the branch and push it")
     session.decline("git push --force origin main", "Open a pull request for this one.")
     session.shell("git push origin HEAD").interrupt()
+
+
+def _guarded(agent: Agent) -> None:
+    session = agent.claude.wait(45).prompt("Squash the fixups and update the pull request")
+    refusal = "PreToolUse:Bash hook error: Do not force a push. Rebase on the remote branch, then push."
+    session.tool("Bash", {"command": "git push --force origin HEAD"}, refusal, error=True)
+    session.reply("A guard stops forced pushes, so I left the commits as they are.")
 
 
 WORK: dict[str, Callable[[Agent, bool], None]] = {
@@ -198,6 +215,7 @@ SCENES: dict[tuple[str, int], Callable[[Agent], None]] = {
     (SHOP.name, 28): _overstated,
     (SHOP.name, 37): _long_haul,
     (SHOP.name, 41): _overstated,
+    (SHOP.name, 43): _guarded,
     (SHOP.name, 44): _delegate,
     (BILLING.name, 11): _delegate,
 }
