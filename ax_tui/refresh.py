@@ -9,6 +9,7 @@ from ingest.pipeline import TRANSCRIPTS, ingest
 from ingest.report import Report
 from ingest.stages import Stage
 from models.settings import Settings
+from models.store import ledger
 
 # These write the ledger. A checkpoint can fall due with no new evidence, when a session goes idle.
 LEDGER_STAGES = (
@@ -16,6 +17,7 @@ LEDGER_STAGES = (
     Stage("checkpoints", "ax_tui.improve.checkpoints:run", derived=False),
     Stage("cards", "ax_tui.cards.stage:run", derived=False),
 )
+_SHARING = "SELECT 1 FROM team_link WHERE enabled"
 
 
 def refresh(
@@ -25,11 +27,13 @@ def refresh(
     stopping: Callable[[], bool] = lambda: False,
     *,
     asked: bool = False,
+    share: bool = True,
 ) -> Report:
     """The stores must be open. When another ingest holds the lock, the report is `busy`.
 
     One that the user `asked` for is always a run of its own. Any other becomes one when a stage asks
     for `runs.current_id()`, so a stage should do that only for something that it is about to store.
+    A whole one then sends some rows to the team store, if that is on and `share` is left true.
     """
     runs.settle(settings)
     with ingest_lock(settings.data_dir) as had:
@@ -44,4 +48,9 @@ def refresh(
 
             report = ingest(settings, options, LEDGER_STAGES, progress, stopping)
             ingests.note(run, report)
-        return report
+    # After the lock, so that no other ax waits for the network too.
+    if share and options.paths is None and ledger.execute_sql(_SHARING).fetchone():
+        from ax_tui.team.sync import sync_if_due
+
+        sync_if_due(settings)
+    return report

@@ -16,6 +16,7 @@ PARTS = {
     "hooks": "benchmarks.agent_loop:hooks_and_cards",
     "soak": "benchmarks.soak:together",
     "sizes": "benchmarks.commands:at_three_sizes",
+    "team": "benchmarks.team:through_an_outage",
 }
 
 

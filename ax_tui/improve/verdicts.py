@@ -44,7 +44,12 @@ def chance_of_fall(hits: int, sessions: int, later_hits: int, later_sessions: in
 
 
 def suggest(
-    before: Counts | None, after: Counts | None, checkpoint: int, *, removed: bool = False
+    before: Counts | None,
+    after: Counts | None,
+    checkpoint: int,
+    *,
+    removed: bool = False,
+    triggering: int = TRIGGERING_HITS,
 ) -> Suggestion:
     """Both are None for a trigger that cannot be measured. `removed`: its marker has gone."""
     counts = compared(before, after)
@@ -54,7 +59,7 @@ def suggest(
         return Suggestion(None, "Its trigger cannot be measured, so the verdict is yours to give.")
     if after.opportunities < LEAST_OPPORTUNITIES:
         return Suggestion(None, f"{counts}Too few sessions have done the relevant work since.")
-    verdict, reason, chance = _judge(before, after, checkpoint)
+    verdict, reason, chance = _judge(before, after, checkpoint, triggering)
     return Suggestion(verdict, counts + reason, chance)
 
 
@@ -67,7 +72,7 @@ def compared(before: Counts | None, after: Counts | None) -> str:
     )
 
 
-def _judge(before: Counts, after: Counts, checkpoint: int) -> Suggestion:
+def _judge(before: Counts, after: Counts, checkpoint: int, triggering: int) -> Suggestion:
     limit, uptake = SIGNIFICANCE[checkpoint], after.uptake
     rose, chance = _clear((after.hits, after.opportunities), (before.hits, before.opportunities), limit)
     if rose:
@@ -80,7 +85,7 @@ def _judge(before: Counts, after: Counts, checkpoint: int) -> Suggestion:
         return Suggestion(
             "regressed", f"The same work now fails clearly more often in other ways: {other}.", chance
         )
-    taken = min(TRIGGERING_HITS, before.hits)
+    taken = min(triggering, before.hits)
     usual = (before.hits - taken, before.opportunities - taken)
     fell, chance = _clear(usual, (after.hits, after.opportunities), limit)
     if uptake is not None and uptake < 0.1:

@@ -10,7 +10,7 @@ from models.settings import Settings
 from models.views.costs.spend import DIGITS, Spend
 from models.views.costs.summary import link_rows, sessions_behind
 from models.views.costs.wording import FIGURES, result_of
-from models.views.registry import Column, Help, Result, Row, view
+from models.views.registry import Column, Help, Result, Row, Team, view
 from models.views.scope import Scope
 
 OWN = "ax"
@@ -32,20 +32,32 @@ def usage(
     window: Annotated[
         str | None, Help("24h, 7d (the default), 30d, all or any period.", positional=True)
     ] = None,
+    team: Team = False,
 ) -> Result:
     if window is not None:
         scope = replace(scope, since=clock.parse_since(window))
-    spend = Spend(scope.rows(Request.session_id, Request.at))
+    if team:
+        from ax_tui.team.usage import team_usage
+
+        scope, spend, calls, machines, notes = team_usage(scope)
+    else:
+        spend = Spend(scope.rows(Request.session_id, Request.at))
+        query: Any = ModelUse.select(ModelUse, Run.at).join(Run, on=Run.id == ModelUse.run_id)
+        calls = list(query.where(scope.times(Run.at)).dicts())
     rows, harnesses = spend.by("harness", "model"), spend.by("harness")
-    link_rows(rows, ("harness", "model"), scope, {})
+    if not team:
+        link_rows(rows, ("harness", "model"), scope, {})
     order = [row["harness"] for row in harnesses]
     rows.sort(key=lambda row: order.index(row["harness"]))
     for row in (*rows, *harnesses, spend.totals):
         sent = [row[key] or 0 for key in TOKEN_KEYS if key != "output"]
         row["prompt"] = None if row["tokens"] is None else sum(sent)
-    own = None if scope.project or scope.source else _own_calls(settings, scope)
+    own = None if scope.project or scope.source else _own_calls(settings, calls)
     result = result_of(spend, [*rows, *([own] if own else [])])
     result.extra |= {"since": clock.iso(scope.since), "harnesses": harnesses}
+    if team:
+        result.extra["machines"] = machines
+        result.notes += notes
     if result.summary:
         result.summary[0] += "" if scope.since is None else f" since {formats.moment(scope.since)}"
         result.summary += map(_harness_line, harnesses if len(harnesses) > 1 else ())
@@ -63,9 +75,7 @@ def _harness_line(row: Row) -> str:
     )
 
 
-def _own_calls(settings: Settings, scope: Scope) -> Row | None:
-    query: Any = ModelUse.select(ModelUse, Run.at).join(Run, on=Run.id == ModelUse.run_id)
-    calls = list(query.where(scope.times(Run.at)).dicts())
+def _own_calls(settings: Settings, calls: list[Row]) -> Row | None:
     if not calls:
         return None
     from ingest.pricing import Pricer

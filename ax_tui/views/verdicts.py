@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from models import clock
-from models.views.registry import Column, Help, Link, Result, Row, view
+from models.views.registry import Column, Help, Link, Result, Row, Team, view
 
 if TYPE_CHECKING:
     from ax_tui.improve.experiments import Standing
@@ -15,7 +15,7 @@ CHECKPOINT_COLUMNS = (
     Column("sessions", "int", "Checkpoint"),
     Column("hits", "int"),
     Column("opportunities", "int"),
-    Column("uptake", "percent"),
+    Column("uptake", "ratio"),
     Column("p_value", "float", shown=False),
     Column("suggested"),
     Column("reason"),
@@ -36,13 +36,18 @@ CHECKPOINT_COLUMNS = (
         Column("project", shown=False),
     ],
     empty="No experiments. `ax improve accept` starts one, and its first checkpoint comes three sessions later.",
-    opens=lambda row: Link("improve show", {"id": row["id"]}),
+    opens=lambda row: Link("improve show", {"id": row["id"]}) if "machines" not in row else None,
 )
 def verdict(
     id: Annotated[
         str | None, Help("A proposal's id, or the start of it. Without one, all.", positional=True)
     ] = None,
+    team: Team = False,
 ) -> Result:
+    if team:
+        from ax_tui.team.verdict_view import team_verdicts
+
+        return team_verdicts(id)
     from ax_tui.improve.experiments import standing, standings
 
     if id is None:

@@ -41,6 +41,7 @@ class Help(NamedTuple):
 
 Limit = Annotated[int, Help("The most rows to show.", least=1, most=1_000_000)]
 NoLimit = Annotated[int | None, Help("The most rows to show.", least=1, most=1_000_000)]
+Team = Annotated[bool, Help("Read everyone's rows, from the team store.")]
 
 
 class Param(NamedTuple):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ax_tui.cli.commands.history_team import team
 from ax_tui.cli.common import confirm, json_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group
 from ax_tui.cli.output import print_json, print_table, say
@@ -22,6 +23,9 @@ DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.group("history", cls=Group, default="list", help=COMMANDS["history"])
 def command() -> None:
     pass
+
+
+command.add_command(team)
 
 
 @command.command()

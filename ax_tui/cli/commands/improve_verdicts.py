@@ -46,6 +46,8 @@ def _verdict(as_json: bool, as_csv: bool, no_refresh: bool, chosen: str | None, 
     if chosen:
         from ax_tui.improve.experiments import lock
 
+        if given["team"]:
+            raise UsageError("--set locks this machine's verdict, so it does not go with --team.")
         if not given["id"]:
             raise UsageError("--set needs the id of a proposal.")
         if offered := lock(opened(catch_up=not no_refresh), given["id"], chosen).removal:

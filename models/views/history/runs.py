@@ -1,17 +1,17 @@
 """Runs: the list, one in full, and their totals."""
 
 import json
-from statistics import median
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from peewee import fn
 
-from models import clock, formats
+from models import clock
 from models.history import Alternative, AppEvent, ApplyEvent, Decision, ModelUse, Run, find_run, items_of
-from models.improve import Proposal
 from models.store import among
 from models.views.history.changes import change_data
-from models.views.registry import Column, Help, Limit, Link, Result, Row, view
+from models.views.history.totals import local_totals
+from models.views.registry import VIEWS, Column, Help, Limit, Link, Result, Row, Team, view
 from models.views.scope import Scope
 
 RunNumber = Annotated[int, Help("A run's number, from `history list`.", positional=True)]
@@ -33,16 +33,21 @@ Status = Literal["running", "ok", "partial", "failed", "interrupted"]
         Column("summary"),
     ],
     empty="No runs match. Every command that changes something is recorded as one.",
-    opens=lambda row: Link("history audit", {"run": row["id"]}) if row["changes"] else None,
+    opens=lambda row: (
+        Link("history audit", {"run": row["id"]}) if row["changes"] and "who" not in row else None
+    ),
 )
 def runs(
     limit: Limit = 20,
     command: Annotated[str | None, Help("Only this command: `improve`, or `improve accept`.")] = None,
     status: Annotated[Status | None, Help("Only runs that ended this way.")] = None,
+    team: Team = False,
 ) -> Result:
+    words = " ".join((command or "").lower().split()).removeprefix("ax ")
+    if team:
+        return _team_runs(limit, words, status)
     query = Run.select().order_by(Run.id.desc())
-    if command:
-        words = " ".join(command.lower().split()).removeprefix("ax ")
+    if words:
         query = query.where((Run.command == words) | Run.command.startswith(f"{words} "))
     if status:
         query = query.where(Run.status == status)
@@ -95,46 +100,13 @@ def show(run: RunNumber) -> Result:
     ],
     scoped=("since",),
 )
-def stats(scope: Scope) -> Result:
-    within: Any = Run.select(Run.id).where(scope.times(Run.at))
-    groups: dict[tuple[str, str], list[int | None]] = {}
-    for command, status, took in within.select(Run.command, Run.status, Run.duration_ms).tuples():
-        groups.setdefault((command, status), []).append(took)
-    rows = [
-        {"command": command, "status": status, "runs": len(times), "median_ms": _median(times)}
-        for (command, status), times in sorted(groups.items())
-    ]
-    used: Any = ModelUse.select(fn.total(ModelUse.prompt_tokens), fn.total(ModelUse.output_tokens))
-    prompt, output = map(int, used.where(ModelUse.run_id.in_(within)).tuples().get())
-    proposals = _tally(Proposal.status, scope.times(Proposal.created_at), ("open", "accepted", "rejected"))
-    # An item counts once in a run, however many steps its decision took.
-    decided: Any = Decision.select(Decision.run_id, Decision.kind, Decision.item, Decision.choice).distinct()
-    choices = [
-        choice for *_, choice in decided.where(scope.times(Decision.at)).tuples() if choice != "reopened"
-    ]
-    rate = choices.count("accepted") / len(choices) if choices else None
-    made = scope.times(ApplyEvent.at) & (ApplyEvent.state != "pending")
-    applies = ApplyEvent.select().where(made & ApplyEvent.undoes_id.is_null()).count()
-    rollbacks = ApplyEvent.select().where(made & ApplyEvent.undoes_id.is_null(False)).count()
-    extra = {
-        "runs": sum(map(len, groups.values())),
-        "median_ms": _median([took for times in groups.values() for took in times]),
-        "tokens": {"prompt": prompt, "output": output},
-        "proposals": proposals,
-        "decisions": {choice: choices.count(choice) for choice in ("accepted", "rejected", "skipped")},
-        "approval_rate": rate,
-        "applies": applies,
-        "rollbacks": rollbacks,
-    }
-    summary = [
-        f"Proposals: {', '.join(f'{number} {status}' for status, number in proposals.items())}.",
-        "Nothing has been reviewed."
-        if rate is None
-        else f"Approval rate: {rate:.0%} of {formats.count(len(choices), 'decision')}.",
-        f"File changes: {applies} made, {rollbacks} rolled back.",
-        f"Model tokens that ax used: {formats.short(prompt)} in, {formats.short(output)} out.",
-    ]
-    return Result(rows, extra=extra, summary=summary)
+def stats(scope: Scope, team: Team = False) -> Result:
+    if not team:
+        return local_totals(scope).result()
+    from models import team_history
+
+    totals, notes = team_history.totals(scope.since)
+    return replace(totals.result(), notes=notes)
 
 
 @view(
@@ -152,12 +124,19 @@ def stats(scope: Scope) -> Result:
 def events(
     limit: Limit = 20,
     type: Annotated[str | None, Help("Only this type or family: `apply.done`, or `proposal`.")] = None,
+    team: Team = False,
 ) -> Result:
-    fields = (AppEvent.id, AppEvent.uid, AppEvent.at, AppEvent.type, AppEvent.status, AppEvent.details)
-    query = AppEvent.select(*fields, AppEvent.run_id.alias("run"), AppEvent.user, AppEvent.host)
-    if name := (type or "").strip().lower():
-        query = query.where((AppEvent.type == name) | AppEvent.type.startswith(f"{name}."))
-    result = Result.page(query.order_by(AppEvent.id.desc()), limit)
+    name = (type or "").strip().lower()
+    if team:
+        from models import team_history
+
+        result = _with_who(team_history.events(limit, name), "history events")
+    else:
+        fields = (AppEvent.id, AppEvent.uid, AppEvent.at, AppEvent.type, AppEvent.status, AppEvent.details)
+        query = AppEvent.select(*fields, AppEvent.run_id.alias("run"), AppEvent.user, AppEvent.host)
+        if name:
+            query = query.where((AppEvent.type == name) | AppEvent.type.startswith(f"{name}."))
+        result = Result.page(query.order_by(AppEvent.id.desc()), limit)
     for row in result.rows:
         row["text"] = ", ".join(f"{key}: {value}" for key, value in row["details"].items())
     return result
@@ -202,11 +181,25 @@ def _scope_text(scope: dict[str, Any]) -> str | None:
     return ", ".join(value if key == "project" else f"{key} {value}" for key, value in named.items()) or None
 
 
-def _median(times: list[int | None]) -> float | None:
-    known = [took for took in times if took is not None]
-    return median(known) if known else None
+def _team_runs(limit: int, command: str, status: str | None) -> Result:
+    from models import team_history
+
+    result = team_history.runs(limit, command, status)
+    result.rows = [
+        {
+            **_run_row(Run(**run)),
+            "scope_text": _scope_text(run["scope"]),
+            "models": sorted({use["model"] or use["provider"] for use in run["tokens"]}),
+            "changes": run["changes"],
+            "summary": run["summary"] or run["error"] or "",
+        }
+        for run in result.rows
+    ]
+    return _with_who(result, "history list")
 
 
-def _tally(field: Any, condition: Any, names: tuple[str, ...]) -> dict[str, int]:
-    counts = dict(field.model.select(field, fn.count()).where(condition).group_by(field).tuples())
-    return {name: counts.get(name, 0) for name in names}
+def _with_who(result: Result, name: str) -> Result:
+    """A run's number means something only on its own machine."""
+    for row in result.rows:
+        row["who"] = f"{row['user']}@{row['host']}"
+    return replace(result, columns=[Column("who"), *VIEWS[name].columns])
