@@ -1,7 +1,7 @@
 """A set of sessions, read the way that detectors and checkpoints both need: a subagent counts as its parent."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -142,13 +142,17 @@ class Sample:
             for step in steps
         }
 
-    def successes(self, names: Iterable[str], most: int) -> list[Step]:
-        """The latest calls that worked and whose main command has one of these names, oldest first."""
+    @cached_property
+    def _successes(self) -> list[tuple[int, str]]:
+        names = {step.name for step in self.failures if step.name}
         worked = among(CallFact.command, names) & (CallFact.status == "ok") & self.has(CallFact.session_id)
-        latest = (
-            CallFact.select(CallFact.id).where(worked).order_by(CallFact.at.desc(), CallFact.uid).limit(most)
-        )
-        return _in_order(_steps().where(CallFact.id.in_(latest)))
+        query = CallFact.select(CallFact.id, CallFact.command).where(worked)
+        return list(evidence.execute(query.order_by(CallFact.at.desc(), CallFact.uid)))
+
+    def successes(self, names: Collection[str], most: int) -> list[Step]:
+        """The latest calls that worked, of commands that have also failed; oldest first."""
+        latest = [id for id, name in self._successes if name in names][:most]
+        return _in_order(_steps().where(among(CallFact.id, latest))) if latest else []
 
     def answering(self, prompts: Iterable[Message]) -> dict[str, list[Step]]:
         """By a prompt's uid, the commands and skills that it led to."""

@@ -8,6 +8,7 @@ from ax_tui.improve.detectors import commands
 from ax_tui.improve.detectors.commands import changes_files, looks, purpose
 from ingest.derive.command_lines import read_line
 from ingest.shell import Segment
+from ingest.shell_programs import INCIDENTAL
 from models.samples import Member, Sample, Step
 
 NEXT_CALLS = 6
@@ -32,6 +33,10 @@ _EASING = _set(
     --updateSnapshot --snapshot-update --filter --grep --deselect --ignore --exclude --skip --no-run --lib --test
     --package --collect-only --verbose --quiet --tb --nocapture --reporter --testNamePattern --exit-zero"""
 )
+_GIVING_UP = _set("--abort --continue --dry-run")
+# A rule must not tell every session to run one of these before it starts.
+_RISKY = _set("sudo rm kill pkill killall")
+_MENDING = _set("fix format fmt write stash")
 _MANAGING = _set("install add reinstall uninstall remove upgrade update why get")
 _PREPARING = _set("export source . set unset nvm ulimit")
 _SPECIAL = {"[": "brackets", "(": "brackets", " ": "spaces", "\\": "backslashes"}
@@ -73,6 +78,7 @@ def repairs(sample: Sample, failures: Sequence[Step]) -> list[Repair]:
         repair
         for failure in failures
         for repair in _repairs(failure, later[failure.uid], sample.members[failure.session_id])
+        if _advisable(repair)
     ]
 
 
@@ -82,7 +88,8 @@ def ordinary(failure: Step) -> bool:
 
 
 def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
-    suspects, guess = commands.suspects(failure), []  # type: list[Segment], list[Repair]
+    suspects = commands.suspects(failure)
+    guess: list[Repair] = []
     if not suspects:
         return []
     first, tried = suspects[0], [part.typed for part in commands.segments(failure.command)]
@@ -105,13 +112,13 @@ def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
         pairs = [(before, after) for before in gone for after in fresh if looks(before) or not looks(after)]
         for before, after in pairs:
             if change := _reworded(failure, before, after):
-                return [] if _overrides(change, after) else [Repair(change, failure, step, before, after)]
+                return [Repair(change, failure, step, before, after)]
         if again:
             first_run = [*between, *(part for part in parts[: parts.index(again)] if part in fresh)]
             found = _surroundings(failure, step, first, again, first_run, member)
             return [Repair(change, failure, step, first, again) for change in found]
         for before, after in () if guess or ordinary(failure) else pairs:
-            if (change := _replaced(failure, before, after)) and not _overrides(change, after):
+            if change := _replaced(failure, before, after):
                 guess = guess or [Repair(change, failure, step, before, after)]
         between += fresh
     return guess
@@ -126,9 +133,24 @@ def _edits(step: Step, failure: Step) -> bool:
     return bool(line.writes) and not line.programs.isdisjoint(("sed", "cat", "echo", "printf"))
 
 
-def _overrides(change: Change, after: Segment) -> bool:
-    added = {word.partition("=")[0] for word in change.new}
-    return not added.isdisjoint(OVERRIDES | _SHORT_OVERRIDES.get(after.program, OVERRIDES))
+def _advisable(repair: Repair) -> bool:
+    """Whether a rule could ask for this change, and the change is what made the difference."""
+    change, failure = repair.change, repair.failure
+    program = change.new[0] if change.kind == "setup" else repair.after.program
+    added = {word.partition("=")[0] for word in (*change.new, *repair.after.typed)} - option_names(
+        repair.before
+    )
+    if not added.isdisjoint(OVERRIDES | _SHORT_OVERRIDES.get(program, OVERRIDES) | _GIVING_UP):
+        return False
+    if change.kind == "setup":
+        mends = not _MENDING.isdisjoint(re.findall(r"[a-z]+", " ".join(change.new)))
+        return not (mends or program in _RISKY or failure.status == "blocked")
+    if failure.refused_by == "rule" and change.kind != "sandbox":
+        # A way round the owner's rule is no fix, unless the refusal itself named it.
+        return any(word in failure.error_line for word in change.new if word not in failure.command)
+    if looks(repair.before) and change.kind in ("flags", "folder"):
+        return any(word.lstrip("-") in re.findall(r"\w[\w-]*", failure.error_line) for word in change.old)
+    return "xargs" not in change.new
 
 
 def _quoted(failure: Step, step: Step, first: Segment) -> Repair | None:
@@ -231,7 +253,7 @@ def _surroundings(
         tuple(part.typed)
         for part in first_run
         if part.program in _PREPARING
-        or (part.program not in commands.INCIDENTAL and not looks(part) and part.name != before.name)
+        or (part.program not in INCIDENTAL and not looks(part) and part.name != before.name)
         or (
             part.name == before.name
             and not looks(part)
@@ -239,11 +261,6 @@ def _surroundings(
             and part.operands != before.operands
         )
     ]
-    for words in dict.fromkeys(preparing):
-        change = Change("setup", (), words)
-        if len(commands.line(words)) <= 100 and not _overrides(change, after) and words[0] not in _RISKY:
-            yield change
-
-
-# A rule must not tell every session to run one of these before it starts.
-_RISKY = _set("sudo rm kill pkill killall")
+    yield from (
+        Change("setup", (), words) for words in dict.fromkeys(preparing) if len(commands.line(words)) <= 100
+    )

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from ingest import shell
@@ -42,6 +42,19 @@ def work(command: str) -> tuple[Segment, ...]:
     )
 
 
+@lru_cache(maxsize=8192)
+def name(segment: Segment) -> str:
+    return segment.name
+
+
+def runs(command: str, names: Sequence[str]) -> bool:
+    """Whether a segment has one of these names."""
+    # Most lines can be ruled out unread.
+    if not any(each.rpartition(" ")[2].lower() in command.lower() for each in names):
+        return False
+    return any(name(part) in names for part in segments(command))
+
+
 def suspects(failure: Step) -> list[Segment]:
     """The segments that may have failed, the likeliest first."""
     said = set(re.findall(r"[\w.+-]*\w", failure.error_line.lower()))
@@ -58,11 +71,11 @@ def suspects(failure: Step) -> list[Segment]:
 @lru_cache(maxsize=8192)
 def looks(segment: Segment) -> bool:
     """Whether it only looks at something, as an agent does when it wonders what went wrong."""
-    name = segment.name
+    named = name(segment)
     return (
-        name in READERS
-        or name in _LOOKING
-        or name.rpartition(" ")[2] in _LISTING
+        named in READERS
+        or named in _LOOKING
+        or named.rpartition(" ")[2] in _LISTING
         or not _ASKING.isdisjoint(segment.words[1:3])
     )
 
@@ -76,7 +89,7 @@ def purpose(segment: Segment) -> str | None:
     spelled = " ".join([segment.program, *segment.operands[:2]])
     if not segment.verifies:
         return None
-    return next((name for name, pattern in _PURPOSES.items() if pattern.search(spelled)), None)
+    return next((kind for kind, pattern in _PURPOSES.items() if pattern.search(spelled)), None)
 
 
 def spelled(path: str) -> str:

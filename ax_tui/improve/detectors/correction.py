@@ -5,7 +5,7 @@ short sentence is plainly about. The name of a tool is such a word in any langua
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -48,7 +48,11 @@ class Statement(NamedTuple):
 
     @property
     def terms(self) -> set[str]:
-        return {*self.words, *map(" ".join, pairwise(self.words))}
+        return _terms(self.words)
+
+
+def _terms(words: tuple[str, ...]) -> set[str]:
+    return {*words, *map(" ".join, pairwise(words))}
 
 
 @lru_cache(maxsize=4096)
@@ -76,14 +80,16 @@ def find(sample: Sample) -> Iterator[Finding]:
     for statement in statements(sample):
         for term in statement.terms:
             by_term[term].append(statement)
-    held = {
-        term: agreed
-        for term, said in by_term.items()
-        if _sessions(sample, said) >= LEAST_SESSIONS and _holds(sample, term, agreed := _agreeing(term, said))
-    }
-    order = sorted(held, key=lambda term: (-_sessions(sample, held[term]), " " not in term, term))
-    for term in order:
-        yield _finding(sample, term, held[term])
+    spread = {term: _sessions(sample, said) for term, said in by_term.items()}
+    mentions = Counter(term for message in sample.messages for term in _terms(content(message.text)))
+    used: set[Statement] = set()
+    for term in sorted(by_term, key=lambda term: (-spread[term], " " not in term, term)):
+        if spread[term] >= LEAST_SESSIONS and not used.issuperset(by_term[term]):
+            said = _agreeing(term, by_term[term])
+            # A word that fills ordinary requests too is a part of the project, not a preference about it.
+            if (term in _TOOLS or 2 * len(said) > mentions[term]) and _holds(sample, term, said):
+                used.update(said)
+                yield _finding(sample, term, said)
 
 
 def _sessions(sample: Sample, said: list[Statement]) -> int:
@@ -113,23 +119,18 @@ def _holds(sample: Sample, term: str, said: list[Statement]) -> bool:
     if " " not in term and term not in _TOOLS:
         explicit = [statement for statement in explicit if len(set(statement.words)) <= SHORT]
     reacting = [statement for statement in said if statement.reacts]
-    if (
-        _sessions(sample, said) < LEAST_SESSIONS
-        or min(_sessions(sample, explicit), _sessions(sample, reacting)) < 2
-    ):
-        return False
-    # A word that fills ordinary requests too is a part of the project, not a preference about it.
-    mentions = sum(f" {term} " in f" {' '.join(content(message.text))} " for message in sample.messages)
-    return term in _TOOLS or 2 * len(said) > mentions
+    enough = min(_sessions(sample, explicit), _sessions(sample, reacting)) >= 2
+    return enough and _sessions(sample, said) >= LEAST_SESSIONS
 
 
 def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
     cases = list(dict.fromkeys(statement.message for statement in said))
-    words = [quote(text, LONGEST) for text in _best_words(term, said)]
+    best = _best_words(term, said)
+    words = [quote(text, LONGEST) for text in best]
     return Finding(
         trigger=f"correction:{term}",
-        title=f"You keep saying {quote(_best_words(term, said)[0], 70)}",
-        hypothesis=f"You had to say this in {share(sample, cases)}. In the guidance, it is said once for all.",
+        title=f"You keep saying {quote(best[0], 70)}",
+        hypothesis=f"You had to say this in {share(sample, cases)}. Every session reads the guidance, so it need be said only there.",
         wordings=[
             f"The user has had to repeat this, so follow it without being told: {text}" for text in words
         ],
@@ -141,10 +142,10 @@ def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
 def _best_words(term: str, said: list[Statement]) -> list[str]:
     """Orders before questions, then those that say most of what the others say, in the fewest words."""
 
+    usual = Counter(word for statement in said for word in set(statement.words))
+
     def merit(statement: Statement) -> tuple[object, ...]:
-        shared = sum(
-            word in other.words for word in set(statement.words) for other in said if other != statement
-        )
+        shared = sum(usual[word] - 1 for word in set(statement.words))
         asks = statement.text.endswith(("?", "？"))
         return not statement.explicit, asks, -shared, len(statement.text), statement.text
 

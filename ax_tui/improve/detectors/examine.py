@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from ax_tui.improve.detectors import correction, failure, followups, repository, retro, routine, workaround
@@ -16,6 +17,8 @@ from models.skills import Skill
 from models.store import among, ledger
 
 MOST_OPEN = 15
+MOST_CORRECTIONS = 6
+MOST_ROUTINES = 3
 
 
 def examine(project: str) -> int:
@@ -42,10 +45,10 @@ def findings(sample: Sample, project: str) -> list[Finding]:
         [
             *workaround.find(sample, repaired, diagnoses),
             *failure.find(sample, diagnoses),
-            *correction.find(sample),
+            *islice(correction.find(sample), MOST_CORRECTIONS),
         ]
     )
-    found = _with_routines(sample, found, _distinct(routine.find(sample)))
+    found = _with_routines(sample, found, list(islice(routine.find(sample), MOST_ROUTINES)))
     found += [*repository.fixes(sample, project), *repository.main_branch(sample)]
     found += list(retro.find(sample, found))
     installed = set(Skill.select(Skill.name).where(Skill.removed_at.is_null()).scalars())

@@ -83,15 +83,12 @@ def _as_data(change: changes.Change) -> Any:
     return json.loads(json.dumps(change))
 
 
-def _runs(command: str, names: list[str]) -> bool:
-    # Most lines can be ruled out unread.
-    if not any(name.partition(" ")[0] in command.lower() for name in names):
-        return False
-    return any(part.name in names for part in commands.segments(command))
-
-
 def _running(sample: Sample, names: list[str]) -> set[int]:
-    return {root for root, command in sample.command_lines() if _runs(command, names)} if names else set()
+    return (
+        {root for root, command in sample.command_lines() if commands.runs(command, names)}
+        if names
+        else set()
+    )
 
 
 Counted = tuple[set[int], set[int], set[int]]
@@ -109,7 +106,7 @@ def _failure(matcher: Matcher, sample: Sample) -> Counted:
         if step.status == "error"
         and not changes.ordinary(step)
         and step not in hits
-        and _runs(step.command, work)
+        and commands.runs(step.command, work)
     ]
     return chances, sample.sessions(hits), sample.sessions(others)
 

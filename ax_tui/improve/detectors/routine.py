@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from ax_tui.improve.detectors import commands
+from ax_tui.improve.detectors.changes import ordinary
 from ax_tui.improve.detectors.findings import Finding, listed, ranked, share
 from ax_tui.improve.detectors.phrases import alike, content
 from ax_tui.improve.untrusted import quote
@@ -14,6 +15,8 @@ from models.samples import Message, Sample, Step
 
 LEAST_SESSIONS = 5
 LONGEST = 400
+MOST_WORDS = 16
+STUDIED = 20  # of the latest answers
 MOST_STEPS = 8
 AGREEMENT = 0.6
 # They point at the work in hand without changing what is asked for.
@@ -29,7 +32,7 @@ def request(message: Message) -> tuple[str, ...]:
         return ()
     # A number or a link is the request's argument.
     words = content(re.sub(r"https?://\S+|\S*\d\S*", " ", text))
-    return tuple(word for word in words if word not in _VAGUE)
+    return tuple(word for word in words if word not in _VAGUE) if len(words) <= MOST_WORDS else ()
 
 
 def same_request(one: Sequence[str], other: Sequence[str]) -> bool:
@@ -59,15 +62,16 @@ def _finding(sample: Sample, words: tuple[str, ...], prompts: list[Message]) -> 
         for prompt in prompts
         if not any(step.action == "skill" and step.status == "ok" for step in answers[prompt.uid])
     ]
-    steps = shared_steps([answers[prompt.uid] for prompt in by_hand])
+    studied = [_ran(answers[prompt.uid]) for prompt in by_hand[-STUDIED:]]
+    steps = _shared_steps(studied)
     doing = [part.name for part in steps if not commands.looks(part)]
-    followed = [p for p in by_hand if set(doing) & {part.name for part in _ran(answers[p.uid])}]
+    followed = [p for p in by_hand if any(commands.runs(step.command, doing) for step in answers[p.uid])]
     if len(steps) < 2 or len(sample.sessions(followed)) < LEAST_SESSIONS:
         return None
     typed = ranked(" ".join(prompt.text.split()) for prompt in prompts)[0]
-    name = "-".join((re.findall(r"[a-z][a-z0-9]*", typed.lower()) if typed.isascii() else [])[:5])
+    name = "-".join([word for word in re.findall(r"\b[a-z]+\b", typed.lower()) if content(word)][:5])
     name = name or "-".join(re.findall(r"[a-z0-9]+", doing[-1].lower())) or "routine"
-    lines = [f"{number}. {quote(_spelling(part, answers), 100)}" for number, part in enumerate(steps, 1)]
+    lines = [f"{number}. {quote(_spelling(part.name, studied), 100)}" for number, part in enumerate(steps, 1)]
     said = quote(typed, 100)
     opening = (
         f"When the user asks {said}, take these steps in order, with the arguments that the work calls for:"
@@ -91,17 +95,18 @@ def _finding(sample: Sample, words: tuple[str, ...], prompts: list[Message]) -> 
     )
 
 
-def _ran(steps: list[Step]) -> list[Segment]:
-    return [part for step in steps if step.status == "ok" for part in commands.work(step.command)]
+def _ran(steps: list[Step]) -> dict[str, Segment]:
+    """By name, in order. Reading a file is how any request begins, and is no step of this one."""
+    worked = (step for step in steps if step.status == "ok" or ordinary(step))
+    named = ((commands.name(part), part) for step in worked for part in commands.work(step.command))
+    return {name: part for name, part in named if " " in name or not commands.looks(part)}
 
 
-def shared_steps(answers: list[list[Step]]) -> list[Segment]:
+def _shared_steps(answers: list[dict[str, Segment]]) -> list[Segment]:
     """The commands that most of these answers ran, in their usual order; one example of each."""
     places: dict[str, list[float]] = defaultdict(list)
     examples = {}
-    for answer in answers:
-        # Reading a file is how any request begins, and is no step of this one.
-        ran = {part.name: part for part in _ran(answer) if " " in part.name or not commands.looks(part)}
+    for ran in answers:
         examples |= ran
         for at, name in enumerate(ran):
             places[name].append((at + 0.5) / len(ran))
@@ -111,14 +116,16 @@ def shared_steps(answers: list[list[Step]]) -> list[Segment]:
     ]
 
 
-def _spelling(step: Segment, answers: dict[str, list[Step]]) -> str:
+def _spelling(name: str, answers: list[dict[str, Segment]]) -> str:
     """As much of the command as most answers had in common."""
-    lines = [part.typed for answer in answers.values() for part in _ran(answer) if part.name == step.name]
-    best = step.name
+    lines = [ran[name].typed for ran in answers if name in ran]
+    best = name
     for length in range(1, 9):
         starts = [tuple(words[:length]) for words in lines if len(words) >= length]
         if not starts or starts.count(usual := ranked(starts)[0]) < AGREEMENT * len(lines):
             break
-        if step.name.split()[-1] in " ".join(usual):
-            best = commands.line(usual)
+        if name.split()[-1] in " ".join(usual):
+            best = commands.line(usual) + " …" * (
+                2 * sum(len(words) > length for words in lines) > len(lines)
+            )
     return best

@@ -1,68 +1,87 @@
 """The `proposals` stage. It runs before every read, so it first asks which projects have anything new."""
 
-from collections import defaultdict
+import time
+from typing import NamedTuple
 
 from ingest.context import Context, revision
 from models.evidence import Mark
 from models.store import evidence, ledger
 
 MARK = "proposals:"
-# Detectors also read the ledger, whose changes do not move the store's revision.
-_LEDGER = """
+# In a project of more sessions than this, lines added to known sessions are examined only this often.
+LARGE = 100
+PAUSE_SECONDS = 120
+
+# Detectors also read things whose changes do not move the store's revision.
+_OVERALL = """
     SELECT count(*), total(updated_at), total(alternative_id), (SELECT max(id) FROM decision),
         (SELECT count(*) || '/' || count(removed_at) FROM skill)
     FROM retro
 """
-_PROJECTS = (
-    "SELECT project, count(*), max(revision) FROM session WHERE project IS NOT NULL GROUP BY project",
-    """SELECT repository.name, total(fixes), max(last_at) FROM skill_candidate JOIN repository ON id = repository_id
-    GROUP BY 1""",
+_SESSIONS = "SELECT project, count(*), max(revision) FROM session WHERE project IS NOT NULL GROUP BY project"
+_BY_PROJECT = (
+    """SELECT repository.name, total(fixes), max(last_at) FROM skill_candidate
+    JOIN repository ON id = repository_id GROUP BY 1""",
     """SELECT name, count(*) FROM checkout JOIN repository ON repository.id = repository_id
-    WHERE worktree IS NOT NULL GROUP BY name""",
+    WHERE worktree IS NOT NULL GROUP BY 1""",
     """SELECT project, count(*), total(updated_at), total(alternative_id) FROM retro
-    JOIN session ON session.id = session_id GROUP BY project""",
+    JOIN session ON session.id = session_id GROUP BY 1""",
     """SELECT project, count(landed_at), count(verdict), count(ended_at) FROM experiment
-    JOIN proposal ON proposal.id = proposal_id GROUP BY project""",
-    "SELECT project, count(*) FROM proposal WHERE status != 'open' GROUP BY project",
+    JOIN proposal ON proposal.id = proposal_id GROUP BY 1""",
+    "SELECT project, count(*) FROM proposal WHERE status != 'open' GROUP BY 1",
 )
 
 
+class State(NamedTuple):
+    """Of a project. Its mark holds `text`, and the time of the examination in place of a revision."""
+
+    sessions: int = 0
+    revision: int = 0
+    rest: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.sessions} {self.rest}@{self.revision}"
+
+
 def run(context: Context) -> int:
-    stored = Mark.select(Mark.name, Mark.version).where(Mark.name.between(MARK, f"{MARK}\U0010ffff"))
-    marks: dict[str, str] = {name.removeprefix(MARK): state for name, state in stored.tuples()}
-    if not context.seen:
-        marks = dict.fromkeys(marks, "")
-    overall = str([revision(), *ledger.execute_sql(_LEDGER).fetchone()])
-    if marks.pop("", None) == overall:
+    stored = Mark.select().where(Mark.name.between(MARK, f"{MARK}\U0010ffff")).tuples()
+    marks = {name.removeprefix(MARK): (text if context.seen else "", at) for name, text, at in stored}
+    overall = str([revision(), *ledger.execute_sql(_OVERALL).fetchone()])
+    if marks.pop("", ("", 0))[0] == overall:
         return 0
-    states = _states()
-    changed = sorted(name for name in states.keys() | marks.keys() if states.get(name) != marks.get(name))
-    created = _examine(context, changed) if changed else 0
-    states[""] = overall
-    with evidence.atomic("IMMEDIATE"):
-        for name in [*changed, ""]:
-            Mark.delete().where(Mark.name == MARK + name).execute()
-            if name in states:
-                Mark.create(name=MARK + name, version=states[name], revision=0)
-    return created
-
-
-def _examine(context: Context, projects: list[str]) -> int:
-    from ax_tui.improve.detectors.examine import examine
-
+    states = dict.fromkeys(marks, State()) | _states()
+    changed = [name for name in sorted(states) if name not in marks or marks[name][0] != states[name].text]
+    due = [name for name in changed if name not in marks or not _can_wait(states[name], *marks[name])]
     created = 0
-    for done, project in enumerate(projects):
-        context.progress(done, len(projects))
+    for done, project in enumerate(due):
+        from ax_tui.improve.detectors.examine import examine
+
+        context.progress(done, len(due))
         created += examine(project)
+        _mark(project, states[project].text if states[project] != State() else None)
+    if due == changed:
+        _mark("", overall)
     return created
 
 
-def _states() -> dict[str, str]:
-    """By project, a text that changes whenever what its detectors read does."""
-    skills = evidence.execute_sql("SELECT count(*), count(removed_at) FROM skill").fetchone()
-    states: dict[str, str] = defaultdict(lambda: str(skills))
-    for number, sql in enumerate(_PROJECTS):
+def _can_wait(state: State, text: str, at: int) -> bool:
+    only_lines = text.rpartition("@")[0] == state.text.rpartition("@")[0]
+    return only_lines and state.sessions > LARGE and 0 <= time.time() - at < PAUSE_SECONDS
+
+
+def _mark(name: str, text: str | None) -> None:
+    if text is None:
+        Mark.delete().where(Mark.name == MARK + name).execute()
+    else:
+        Mark.replace(name=MARK + name, version=text, revision=int(time.time())).execute()
+
+
+def _states() -> dict[str, State]:
+    skills = str(evidence.execute_sql("SELECT count(*), count(removed_at) FROM skill").fetchone())
+    states = {name: State(count, latest, skills) for name, count, latest in evidence.execute_sql(_SESSIONS)}
+    for number, sql in enumerate(_BY_PROJECT):
         for project, *values in ledger.execute_sql(sql):
-            if project:
-                states[project] += f" {number}{values}"
-    return dict(states)
+            state = states.get(project, State())
+            states[project] = state._replace(rest=f"{state.rest} {number}{values}")
+    return {name: state for name, state in states.items() if name}

@@ -22,7 +22,9 @@ def find(sample: Sample, repairs: list[Repair], diagnoses: Mapping[str, Diagnosi
     """The best supported first."""
     by_change = defaultdict(list)
     for repair in repairs:
-        by_change[repair.change].append(repair)
+        # Going back to the top folder undoes a stray `cd`, which is a failure of its own.
+        if repair.change.new != (".",) or diagnoses.get(repair.failure.uid) != Diagnosis("drift"):
+            by_change[repair.change].append(repair)
     agreed = {change: kept for change, all_ in by_change.items() if (kept := _agreeing(sample, change, all_))}
     for change in sorted(agreed, key=lambda change: (-_sessions(sample, agreed[change]), change)):
         if finding := _finding(sample, change, agreed[change], diagnoses):
