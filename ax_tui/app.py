@@ -49,6 +49,7 @@ SCREENS = (
 )
 # Where a Link leads, by its `view`; the screen is built with the Link. Any other name is a view's.
 LINKED = {
+    "compare": Entry("Compare", "screens.compare:CompareScreen", "ax_tui.compare.actions:CompareActions"),
     "transcript": Entry(
         "Transcript", "screens.transcript:TranscriptScreen", "ax_tui.session_actions:SessionActions"
     ),

@@ -1,5 +1,6 @@
 """Takes what the ledger holds of forgotten sessions out of it."""
 
+from models.compare import Judgement
 from models.evidence import Session
 from models.history import Alternative
 from models.improve import Proposal
@@ -16,6 +17,8 @@ def forget_in_ledger(ids: list[int]) -> None:
             kept = [cited for cited in proposal.evidence if cited["session"] not in named]
             if kept != proposal.evidence:
                 Proposal.update(evidence=kept).where(Proposal.id == proposal.id).execute()
+        for id in ids:
+            Judgement.delete().where(Judgement.item.contains(f"{id}:")).execute()
         Retro.delete().where(among(Retro.session_id, ids)).execute()
         Alternative.delete().where(
             (Alternative.kind == "retro") & among(Alternative.item, map(str, ids))

@@ -7,7 +7,13 @@ from ax_tui.history.units import Refused
 from models.errors import AxError
 from models.history import new_uid
 
-_SIGNS = (b'<meta name="generator" content="ax">', b'"ax_version":')
+_SIGNS = (
+    b'<meta name="generator" content="ax">',
+    b'"ax_version":',
+    b'"compared": "',
+    b"table,item,metric,column,",
+    b"<!-- Written by ax -->",
+)
 
 
 def is_someone_elses(path: Path) -> bool:

@@ -3,6 +3,7 @@
 import os
 from typing import Annotated
 
+from ax_tui.views import compare  # noqa: F401 (it registers `history compare`)
 from models.history import ApplyEvent, find_run
 from models.settings import Settings
 from models.views.history.changes import change_data

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from ax_tui.here import require_repository, resolve_commit
+from ax_tui.views import compare  # noqa: F401 (it registers `sessions compare`)
 from models import clock, formats
 from models.evidence import Session
 from models.git import Produced

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ax_tui.cli.commands.compare import compare_command
 from ax_tui.cli.commands.history_team import team
 from ax_tui.cli.common import confirm, json_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group
@@ -26,6 +27,7 @@ def command() -> None:
 
 
 command.add_command(team)
+command.add_command(compare_command("history"))
 
 
 @command.command()

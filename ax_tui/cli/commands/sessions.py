@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ax_tui.cli.commands.compare import compare_command
 from ax_tui.cli.common import confirm, current_settings, json_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say
@@ -14,6 +15,7 @@ from models.lookup import find_session
 WAIT_SECONDS = 30
 
 command = Group("sessions", help="List, show, compare and forget sessions.", default="list")
+command.add_command(compare_command("sessions"))
 
 # A flag of the command and not of the view, so that no page or agent can have ax read a file.
 show = command_for("sessions show")
