@@ -13,7 +13,7 @@ from textual.widgets import TabbedContent, TabPane, Tabs
 
 from models import formats
 from models.retros import FIELDS
-from models.views.registry import Column, Link, Result, Row, View
+from models.views.registry import Column, Result, Row, View
 from screens.base import AxScreen
 from screens.dialogs import Confirm
 from screens.jobs import explain

@@ -20,7 +20,7 @@ def digest(settings: Settings, session: Session) -> str:
     """Masked, with `~` for the home folder. A long session keeps its start and its end."""
     lines = [text for _, text in sorted([*_speech(session), *_calls(session)], key=lambda line: line[0])]
     parts = [
-        f"Project: {session.project or 'unknown'}. Agent: {session.source}. Model: {session.model or 'unknown'}.",
+        f"Project: {session.project or '?'}. Agent: {session.source}. Model: {session.model or '?'}.",
         f"Counted by ax:\n{as_text(heuristic.draft(session))}",
         "In order (prompts, the last reply to each, failed calls and their fixes):",
         excerpt("\n".join(lines), LONGEST),
@@ -29,12 +29,12 @@ def digest(settings: Settings, session: Session) -> str:
 
 
 def _speech(session: Session) -> Iterator[tuple[int, str]]:
-    spoken = (Turn.session_id == session.id) & Turn.kind.in_(["prompt", "brief", "reply"])
+    spoken = (Turn.session_id == session.id) & Turn.kind.in_(["prompt", "brief", "assistant"])
     turns = list(Turn.select(Turn.seq, Turn.kind, Turn.text).where(spoken).order_by(Turn.seq).tuples())
     for place, (seq, kind, text) in enumerate(turns, 1):
-        if kind != "reply":
+        if kind != "assistant":
             yield seq, f"USER: {_line(text, LONGEST_SPEECH)}"
-        elif place == len(turns) or turns[place][1] != "reply":
+        elif place == len(turns) or turns[place][1] != "assistant":
             yield seq, f"AGENT: {_line(text, LONGEST_SPEECH)}"
 
 

@@ -46,7 +46,10 @@ def show(
     rows = [
         {
             **{name: version.data.get(name) for name in (*FIELDS, "source")},
-            **{"version": version.rank, "at": version.at, "model": version.model, "run": version.run_id},
+            "version": version.rank,
+            "at": version.at,
+            "model": version.model,
+            "run": version.run_id,
             "current": retro is not None and version.id == retro.alternative_id,
         }
         for version in Alternative.select().where(about).order_by(Alternative.rank.desc())
@@ -79,7 +82,7 @@ def told(fields: dict[str, str | None]) -> list[str]:
         Column("text", shown=False),
         Column("latest_at", "time", "Last seen", shown=False),
     ],
-    empty="No proposal cites a retro. ax makes one when the same failure is in two retros, three times in all.",
+    empty="No proposal cites a retro. ax makes one when two retros report a failure, three times in all.",
     opens=lambda row: Link("improve show", {"id": row["id"]}),
     since="30",
 )
@@ -103,7 +106,7 @@ def reflect(scope: Scope, status: Annotated[Literal["open", "all"], Help("Which 
 
 @view(
     "retro meta",
-    "Recent retros with their patterns, the skills, proposals and experiments in place, and questions to ask.",
+    "Recent retros with their patterns, the current skills, proposals and experiments, and questions to ask.",
     since="30",
 )
 def meta(
