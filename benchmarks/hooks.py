@@ -7,6 +7,7 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from ax_tui.demo.claude import ClaudeSession
@@ -47,13 +48,15 @@ def measure(ax: Path, scratch: Path) -> dict[str, float]:
     (home / "guard.py").write_text(GUARD)
     run("hooks", "install", "guard.py", "--providers", "claude", "--yes")
     line = json.loads(run("hooks", "list", "--json"))["rows"][0]["command"]
-    figures = _fire(line, home)
+    figures = _fire(line, home, until=lambda fires: fires == FIRES)
 
     for number in range(SESSIONS):
         session = ClaudeSession(home, f"00000000-0000-4000-8000-{number:012}").prompt("Tidy the module.")
         for call in range(CALLS):
             session.shell(COMMANDS[call % len(COMMANDS)].format(n=number * CALLS + call), "ok")
-    run("ingest")
+    with subprocess.Popen([ax, "ingest"], env=env, stdout=subprocess.DEVNULL) as ingest:
+        busy = _fire(line, home, until=lambda fires: fires > 0 and ingest.poll() is not None)
+    figures["guard_fire_ratio_during_ingest"] = busy["guard_fire_ratio"]
     seconds = []
     for _ in range(3):
         began = time.perf_counter()
@@ -63,13 +66,13 @@ def measure(ax: Path, scratch: Path) -> dict[str, float]:
     return figures | {"backtest_calls_per_second": SESSIONS * CALLS / statistics.median(seconds)}
 
 
-def _fire(line: str, home: Path) -> dict[str, float]:
+def _fire(line: str, home: Path, until: Callable[[int], bool]) -> dict[str, float]:
     """Both go through a shell, as a harness starts them, and take turns so that load hits both alike."""
     call = {"tool_name": "Bash", "tool_input": {"command": "cd app && git push --force origin main"}}
     payload = json.dumps({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(home), **call})
     bare = f"{shlex.quote(shlex.split(line)[0])} -c pass"
     times: dict[str, list[float]] = {bare: [], line: []}
-    for _ in range(FIRES):
+    while not until(len(times[line])):
         for command, taken in times.items():
             began = time.perf_counter()
             done = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True)

@@ -62,9 +62,11 @@ class Event:
 
     def running(self, program: str, *args: str) -> list[Segment]:
         """The segments that run it."""
-        # Most lines never name the program, and need no parsing.
+        # Most lines lack the program or one of the plain words, and need no parsing.
         name = program.partition(" ")[0].rpartition("/")[2].partition(".")[0].rstrip("0123456789")
         if name.lower() not in self.command.lower():
+            return []
+        if any(word.isalnum() and word not in self.command for word in args):
             return []
         return [segment for segment in self.segments if segment.runs(program, *args)]
 

@@ -49,4 +49,4 @@ def hooks_list(
     rows = [row for row in status.rows(found, Scope()) if not event or row["event"].lower() == event.lower()]
     advice = dict.fromkeys(f"{row['state']}: {row['advice']}" for row in rows if row["advice"])
     problems = [f"{path}: {problem}" for path, problem in found.problems]
-    return Result(rows, extra={"problems": problems}, notes=[*problems, *advice])
+    return Result(rows, extra={"problems": problems}, summary=problems, notes=list(advice))

@@ -131,3 +131,17 @@ def test_other_events_reach_the_model_and_the_retro_is_asked_for_once(play, harn
     assert [(row["fires"], row["blocks"]) for row in hooks if row["hook"] == "retro"] == [(2, 1)]
     assert [row["fires"] for row in hooks if row["event"] == "SessionEnd"] == [1]
     assert [row["tried"] for row in retros] == ["Make five files"]
+
+
+def test_a_block_answers_claude_codes_permission_request(play, home):
+    guard = GUARD.replace("PreToolUse", "PermissionRequest")
+    played = play(
+        [
+            ["ax", "hooks", "install", GUARD_FILE, "--providers", "claude", "--yes"],
+            ["claude", "-p", "First task.", "--permission-mode", "default", "--output-format", "json"],
+        ],
+        {"First": [write("claude", "secret.txt"), {"text": "Done."}]},
+        {"guard.py": guard},
+    )
+    assert "GUARD-BLOCK" in json.dumps(played.requests[-1])
+    assert not (home / "src/acme/secret.txt").exists()

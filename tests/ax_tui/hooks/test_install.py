@@ -56,7 +56,7 @@ def test_settings_that_do_not_parse_stop_the_whole_install(ax, home, guard, clau
     done = ax("hooks", "install", guard, "--providers", "codex, Claude", "--yes")
     assert done.status == 1 and "not valid JSON" in done.err
     assert claude.read_text() == '{"model": "opus",}' and not (home / ".codex").exists()
-    assert "cannot be read" in ax.json("hooks", "list")["notes"][0]
+    assert "cannot be read" in ax("hooks", "list").out.splitlines()[0]
 
 
 def test_nothing_is_written_without_agreement_and_an_install_rolls_back(ax, guard, claude):
