@@ -17,6 +17,7 @@ from models.settings import Settings
 from screens.proposal_port import Detail, Done, Plan, Way
 
 CARD = "A card reaches the agent only when a prompt calls for it."
+FINAL = "A verdict is locked once, and that ends the measuring."
 OVERWRITES = "Restoring it anyway loses those edits."
 
 
@@ -35,14 +36,14 @@ class ProposalActions:
             return self._decided(proposal, detail)
         guard: list[Way] = ["guard"] if self._guard(proposal) else []
         if proposal.form == "hook" and guard:
-            return detail._replace(ways=guard, note="a backtests this guard, and shows its file first.")
+            return detail._replace(ways=guard, note="It is backtested first, and you see its file.")
         card: list[Way] = ["card"] if proposal.form == "guidance" and not forms.removes(proposal) else []
         try:
             diff = mask(decisions.preview(self.settings, id, wording).diff)
         except Refused as error:
-            note = f"{self._why_not(proposal, error)} a writes a brief for an agent to follow"
-            return detail._replace(ways=["brief", *guard, *card], note=f"{note}: {self._brief(proposal)}")
-        note = "" if diff else "The file already says this. a starts measuring it."
+            note = f"{self._why_not(proposal, error)} An agent can follow a brief, which would be"
+            return detail._replace(ways=["brief", *guard, *card], note=f"{note} {self._brief(proposal)}")
+        note = "" if diff else "The file already says this. Applying starts the measuring."
         return detail._replace(ways=["apply", "brief", *guard, *card], diff=diff, note=note)
 
     def _guard(self, proposal: Proposal) -> generated.Guard | None:
@@ -173,7 +174,7 @@ class ProposalActions:
             offered = experiments.lock(self.settings, id, verdict).removal
             return Done(f"Locked as {words}.{' The queue now offers to take it out.' if offered else ''}")
 
-        message = f"{standing.proposal.title}\n{standing.reason}\n\nA verdict is locked once, and ends the measuring."
+        message = f"{standing.proposal.title}\n{standing.reason}\n\n{FINAL}"
         command = f"ax improve verdict {id} --set {verdict}"
         return Plan(f"Lock as {words}?", "Lock", command, carry_out, message)
 

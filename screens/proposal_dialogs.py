@@ -17,7 +17,7 @@ LONGEST_COMMAND = 220
 
 
 class Offer(Confirm):
-    """A plan behind its diff. Each of the `others` is a further button, which closes it and is then called."""
+    """A plan behind its diff. Each of the `others` is a further button, called once this has closed."""
 
     BINDINGS = [key("left", "app.focus_previous", "Choose", "Go to the button before", name="button_before")]
     DEFAULT_CSS = "Offer Horizontal > Button { margin-left: 1; min-width: 0; }"
@@ -45,7 +45,7 @@ class Offer(Confirm):
 
 
 class Reword(Dialog[str]):
-    KEYS = "ctrl+s, or tab then enter, Keep · esc Cancel"
+    KEYS = "ctrl+s Keep · esc Cancel"
     BINDINGS = [key("ctrl+s", "keep", "Keep", "Keep this wording", name="keep_wording")]
     DEFAULT_CSS = """
     Reword {

@@ -13,9 +13,10 @@ from widgets.styled import MUTED, labelled, plain
 COLUMNS = (
     Column("at", "time", "When"),
     Column("text", title="Case"),
-    Column("error"),
     Column("worked", title="Then worked"),
+    Column("error"),
 )
+MOST_COLUMNS = 3  # the preview has the rest
 
 
 class EvidenceScreen(AxScreen):
@@ -35,7 +36,8 @@ class EvidenceScreen(AxScreen):
     def reload(self) -> None:
         cited = self.proposal["evidence"]
         rows = [{**one, "at": one["at"] and clock.parse_time(one["at"]), "_key": one["ref"]} for one in cited]
-        columns = [column for column in COLUMNS if any(row[column.key] for row in rows)]
+        filled = [column for column in COLUMNS if any(row[column.key] for row in rows)]
+        columns = filled[:MOST_COLUMNS]
         result = Result(rows, max(0, self.proposal["frequency"] - len(rows)), columns=columns)
         self.table.show_result(result, "It cites no case.", self.filter, opens=_transcript)
 

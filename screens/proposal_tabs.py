@@ -33,10 +33,6 @@ RUN_COLUMNS = (
 )
 
 
-def _title(row: Row) -> Text:
-    return joined([row["project"] or "every project", plain(row["id"], f"not bold {MUTED}")])
-
-
 class Page(Panes):
     def __init__(self, owner: AxScreen, rows: Widget, id: str) -> None:
         self.owner, self.text = owner, Preview()
@@ -107,6 +103,10 @@ class Listing(Page):
             self.say(empty)
         self.follow_cursor()
 
+    def follow_cursor(self) -> None:
+        self.text.border_subtitle = plain(self.entries.selected or "", MUTED)
+        super().follow_cursor()
+
     def on_option_list_option_highlighted(self) -> None:
         self.follow_cursor()
 
@@ -125,9 +125,14 @@ class Queue(Listing):
 
     def _show(self, result: Result) -> None:
         rows = self.matching(sorted(result.rows, key=lambda row: (-row["score"], row["id"])))
+        several = len({row["project"] for row in result.rows}) > 1
+        alone = self.owner.has_class("-narrow")
+        entry = partial(
+            text.proposal_entry, project=several, width=self.owner.size.width - 6 if alone else None
+        )
         entries: list[tuple[Any, Text]] = []
         for status in ("open", "accepted", "rejected"):
-            group = [(row["id"], text.proposal_entry(row)) for row in rows if row["status"] == status]
+            group = [(row["id"], entry(row)) for row in rows if row["status"] == status]
             if group and status != "open":
                 entries.append((None, plain(f"{status.capitalize()} {len(group)}", f"bold {PRIMARY}")))
             entries += group
@@ -140,6 +145,10 @@ class Queue(Listing):
         elif before and before["status"] == "open" and before["id"] not in waiting and waiting:
             self.entries.select(waiting[min(place, len(waiting) - 1)])
         self.wanted = None
+
+    def on_resize(self) -> None:
+        if self.found:
+            self._show(Result(list(self.found.values())))
 
     def wording(self, row: Row) -> str | None:
         """None while it is the stored one."""
@@ -154,7 +163,9 @@ class Queue(Listing):
         wording, home = self.wording(row) or row["text"], self.owner.settings.home
 
         def show(detail: Detail) -> None:
-            self.show_preview(row, _title(row), partial(text.proposal_preview, row, detail, wording, home))
+            self.show_preview(
+                row, text.prose(row["title"]), partial(text.proposal_preview, row, detail, wording, home)
+            )
 
         self.with_detail(row, show, self.text)
 
@@ -195,7 +206,9 @@ class Experiments(Listing):
 
         def show(found: tuple[Result, Detail]) -> None:
             result, detail = found
-            self.show_preview(row, _title(row), partial(text.experiment_preview, result, detail, home))
+            self.show_preview(
+                row, text.prose(row["title"]), partial(text.experiment_preview, result, detail, home)
+            )
 
         self.owner.fetch(self.text, lambda: (standing(), self.actions.detail(row["id"], None)), show)
 

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from models import clock, formats
 from models.views.registry import Result, Row
-from screens.proposal_port import Detail
+from screens.proposal_port import Detail, Way
 from widgets.diff import diff_styles
 from widgets.lines import wrapped
 from widgets.styled import ACCENT, BAD, GOOD, MUTED, PRIMARY, WARNING, Text, heading, joined, plain, stacked
@@ -22,6 +22,13 @@ VERDICTS = {
     "ignored": (WARNING, "it made no difference"),
     "regressed": (BAD, "things got worse"),
     "no_longer_needed": (MUTED, "the problem went away without it"),
+}
+# Each way to accept, as a button and as a choice.
+WAYS: dict[Way, tuple[str, str]] = {
+    "apply": ("Apply", "Apply it now, behind its diff"),
+    "brief": ("Write a brief", "Write a brief for an agent to follow"),
+    "guard": ("As a guard", "As a guard that stops the call; backtested first"),
+    "card": ("As a card", "As a card, sent only when a prompt calls for it"),
 }
 RUN_STYLES = {"failed": BAD, "partial": WARNING, "interrupted": WARNING}
 NO_FILE = "/dev/null"
@@ -76,6 +83,12 @@ def _diff(diff: str, home: Path, width: int) -> Iterator[Text]:
             yield plain(old if new == NO_FILE else new, "bold") + plain(fate, MUTED)
 
 
+def _section(title: str, **keys: str | bool) -> Content:
+    """A heading, with the keys that act on what is under it."""
+    hints = (plain(f"  {key}", "bold") + plain(f" {label}", MUTED) for key, label in keys.items() if label)
+    return Content.assemble(heading(title), *hints)
+
+
 def _field(label: str, text: Text, width: int) -> Content:
     return hanging(plain(label.ljust(11), MUTED), text, width)
 
@@ -93,45 +106,47 @@ def _place(row: Row) -> str:
 # Proposals.
 
 
-def proposal_entry(row: Row) -> Content:
-    facts = [_place(row), _share(row), formats.ago(row["latest_at"])]
-    facts += [] if row["form"] == "guidance" else [row["form"]]
-    if row["status"] != "open":
-        return stacked([prose(row["title"], MUTED), plain(joined(facts), MUTED)])
-    return stacked([prose(row["title"], "bold"), plain(joined(facts), MUTED)])
+def proposal_entry(row: Row, *, project: bool, width: int | None = None) -> Content:
+    """With a `width`, it has no preview beside it, and also shows a case."""
+    form = None if row["form"] == "guidance" else row["form"]
+    facts = joined([_share(row), formats.ago(row["latest_at"]), form, _place(row) if project else None])
+    is_open = row["status"] == "open"
+    example = case(row["evidence"][0], width, 1) if width and is_open and row["evidence"] else ()
+    return stacked([prose(row["title"], "bold" if is_open else MUTED), plain(facts, MUTED), *example])
 
 
 def proposal_preview(row: Row, detail: Detail, wording: str, home: Path, width: int) -> Iterator[Text]:
     wordings, is_open = list(dict.fromkeys([*detail.wordings, wording])), row["status"] == "open"
-    which = f"{wordings.index(wording) + 1} of {len(wordings)} · n next · " if len(wordings) > 1 else ""
-    name = "Rule" if row["form"] == "guidance" else row["form"].capitalize()
-    yield heading(name, f"{which}e edit" if is_open else row["status"])[1:]
+    name = f"{'Rule' if row['form'] == 'guidance' else row['form'].capitalize()} for {_place(row)}"
+    which = len(wordings) > 1 and f"Next wording ({wordings.index(wording) + 1} of {len(wordings)})"
+    yield _section(name, n=is_open and which, e=is_open and "Edit")[1:]
     yield prose(wording)
-    yield heading("Evidence", "enter opens the cases" if row["evidence"] else "")
+    yield _section("Evidence", enter=bool(row["evidence"]) and "Cases")
     yield prose(row["hypothesis"])
     if row["evidence"]:
         yield from ("", *case(row["evidence"][0], width, CASE_LINES))
-    yield ""
-    share = plain(_share(row), "bold")
-    if row["sessions"]:
-        share = bar(row["sessions"], max(row["examined"], row["sessions"]), WARNING, 10) + " " + share
-    yield _field(
-        "Seen in" if row["sessions"] else "Seen", joined([share, f"{row['confidence']} confidence"]), width
-    )
-    if wasted := _wasted(row["waste"]):
-        yield _field("Wasted", wasted, width)
-    if detail.tokens:
-        yield _field("Fix costs", f"about {detail.tokens:,} tokens in every session", width)
+    yield from ("", *_figures(row, detail, width))
     if is_open:
-        others = ", ".join(way for way in detail.ways[1:])
-        keys = joined(["a applies it" if detail.ways[0] == "apply" else "", others and f"A {others}"])
-        yield heading("Change" if detail.diff else "No diff", keys.plain)
+        usual, *others = detail.ways
+        other = " or ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
+        yield _section("Change" if detail.diff else "No diff", a=WAYS[usual][0], A=other and f"As a {other}")
     else:
-        yield heading(row["status"].capitalize(), "u undoes it")
+        yield _section(row["status"].capitalize(), u="Undo")
     if detail.note:
         yield prose(from_home(detail.note, home))
     if detail.diff:
         yield from _diff(detail.diff, home, width)
+
+
+def _figures(row: Row, detail: Detail, width: int) -> Iterator[Content]:
+    share = joined([plain(_share(row), "bold"), f"{row['confidence']} confidence"])
+    if row["sessions"]:
+        share = bar(row["sessions"], max(row["examined"], row["sessions"]), WARNING, 10) + " " + share
+    yield _field("Seen in" if row["sessions"] else "Seen", share, width)
+    if wasted := _wasted(row["waste"]):
+        yield _field("Wasted", wasted, width)
+    if detail.tokens:
+        yield _field("Fix costs", f"about {detail.tokens:,} tokens in every session", width)
 
 
 def case(cited: Row, width: int, most: int | None = None) -> Iterator[Content]:
@@ -174,7 +189,7 @@ def experiment_preview(standing: Result, detail: Detail, home: Path, width: int)
         yield plain(verdict_label(row["locked"]), "bold")
         yield plain("ax suggested: ", MUTED) + verdict_label(row["suggested"])
     else:
-        yield heading("Suggested verdict", "a locks a verdict")[1:]
+        yield _section("Suggested verdict", a="Lock a verdict")[1:]
         yield plain(verdict_label(row["suggested"]), "bold")
     yield prose(row["reason"])
     if row["before"]["opportunities"] is not None:
@@ -195,7 +210,7 @@ def experiment_preview(standing: Result, detail: Detail, home: Path, width: int)
         yield heading("What else changed", "it may explain the difference")
         yield from (hanging(plain("! ", WARNING), prose(note), width) for note in row["confounders"])
     if detail.diff:
-        yield heading("What is on trial", "u undoes it")
+        yield _section("On trial", u="Undo")
         yield from _diff(detail.diff, home, width)
 
 
@@ -217,8 +232,9 @@ def run_preview(row: Row, changes: Sequence[Row], home: Path, width: int) -> Ite
         if value:
             yield _field(label, value, width)
     for change in changes:
-        state = "u rolls it back" if change["state"] == "applied" else "rolled back"
-        yield heading(change["action"].capitalize(), state)
+        standing = change["state"] == "applied"
+        action = change["action"].capitalize() + ("" if standing else ", then rolled back")
+        yield _section(action, u=standing and "Roll back")
         if change["error"]:
             yield plain(f"✗ {from_home(change['error'], home)}", BAD)
         yield from _diff(change["diff"], home, width)

@@ -5,25 +5,17 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from models.views.registry import Row
+from models.views.registry import Link, Row
 from screens.base import AxScreen
 from screens.dialogs import Ask, Pick
 from screens.proposal_dialogs import Offer, Reword
 from screens.proposal_evidence import EvidenceScreen
 from screens.proposal_port import Detail, Done, Plan, ProposalActions, Way
 from screens.proposal_tabs import Experiments, History, Page, Queue
-from screens.proposal_text import VERDICTS, from_home, prose, verdict_label
+from screens.proposal_text import VERDICTS, WAYS, from_home, prose, verdict_label
 from widgets.keys import key
 from widgets.styled import GOOD, MUTED, Text, plain
 from widgets.tabs import TabLine
-
-# Each way to accept, as a button and as a choice.
-WAYS: dict[Way, tuple[str, str]] = {
-    "apply": ("Apply", "Apply it now, behind its diff"),
-    "brief": ("Write a brief", "Write a brief for an agent to follow"),
-    "guard": ("As a guard", "As a guard that stops the call; backtested first"),
-    "card": ("As a card", "As a card, sent only when a prompt calls for it"),
-}
 
 
 class ProposalsScreen(AxScreen):
@@ -37,6 +29,7 @@ class ProposalsScreen(AxScreen):
         key("x", "reject", "Reject", "Reject the selected proposal", show=True),
         key("u", "undo", "Undo", "Take back this decision, or your last one", show=True),
         key("u", "roll_back", "Roll back", "Restore the files that this run changed", show=True),
+        key("c", "compare", "Compare", "Compare the marked runs", show=True),
         key("right", "turn(1)", "Next tab", "Go to the next tab", show=True, name="next_tab"),
         key("left", "turn(-1)", "Previous tab", "Go to the previous tab", name="previous_tab"),
         key("A", "accept_as", "Accept as", "Accept it as a brief, a guard or a card"),
@@ -115,6 +108,11 @@ class ProposalsScreen(AxScreen):
         else:
             self.action_cases()
 
+    def action_compare(self) -> None:
+        table = self.history.table
+        keys = table.marks if table.marks[1:] else [*table.marks, table.selected]
+        self.open_link(Link("compare", {"runs": sorted(map(int, keys))}))
+
     def action_cases(self) -> None:
         if row := self.queue.row:
             self.app.push_screen(EvidenceScreen(row))
@@ -129,6 +127,8 @@ class ProposalsScreen(AxScreen):
             return self.page is self.experiments and row is not None and not row["locked"]
         if action == "undo":
             return self._undoable is not None
+        if action == "compare":
+            return self.page is self.history and row is not None and bool(self.history.table.marks)
         if action == "roll_back":
             return self.page is self.history and row is not None and row["changes"] > 0
         return super().check_action(action, parameters)

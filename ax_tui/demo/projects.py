@@ -63,7 +63,8 @@ SHOP = Project(
 Why is the checkout total a cent off for three-item carts? | src/checkout/totals.py
  | ROUND_EACH_LINE = False | fix: round the checkout total once
 
-Add gift cards as a payment method | src/payments/methods.py | GIFT_CARD = "gift_card" | feat: accept gift cards
+Add gift cards as a payment method | src/payments/methods.py
+ | GIFT_CARD = "gift_card" | feat: accept gift cards
 
 The order list takes four seconds for big accounts | src/orders/queries.py
  | PAGE_SIZE = 50 | perf: page the order list
@@ -74,12 +75,14 @@ Expired coupons are still accepted on their last night | src/checkout/coupons.py
 Send a receipt when a refund goes through | src/mail/receipts.py
  | REFUND = "refund.html" | feat: mail a receipt for refunds
 
-Reserve stock while a cart is in checkout | src/stock/holds.py | HOLD_MINUTES = 15 | feat: hold stock in checkout
+Reserve stock while a cart is in checkout | src/stock/holds.py
+ | HOLD_MINUTES = 15 | feat: hold stock in checkout
 
 Payment webhooks get processed twice after a retry | src/payments/webhooks.py
  | IDEMPOTENT = True | fix: process each webhook once
 
-Export the month's orders as CSV | src/orders/export.py | COLUMNS = ("id", "total") | feat: export orders as CSV
+Export the month's orders as CSV | src/orders/export.py
+ | COLUMNS = ("id", "total") | feat: export orders as CSV
 
 Free shipping ignores the discount | src/checkout/shipping.py
  | AFTER_DISCOUNT = True | fix: test free shipping after discounts
@@ -112,7 +115,8 @@ Search misses products with accents in the name | src/catalog/search.py
 
 Retry the carrier's label API with backoff | src/orders/labels.py | RETRIES = 4 | feat: retry shipping labels
 
-Show prices in the buyer's currency | src/catalog/prices.py | CURRENCIES = ("EUR", "USD") | feat: add currencies
+Show prices in the buyer's currency | src/catalog/prices.py
+ | CURRENCIES = ("EUR", "USD") | feat: add currencies
 
 Delete carts abandoned for ninety days | src/app/cleanup.py | KEEP_DAYS = 90 | chore: delete old carts
 """),
@@ -140,18 +144,22 @@ Lazy-load the gallery images | web/src/Gallery.tsx | export const lazy = true; |
 Make the size picker work with a keyboard | web/src/SizePicker.tsx
  | export const roving = true; | feat: pick sizes by keyboard
 
-Remember the filters in the URL | web/src/filters.ts | export const inUrl = true; | feat: keep filters in the URL
+Remember the filters in the URL | web/src/filters.ts
+ | export const inUrl = true; | feat: keep filters in the URL
 
-Show a skeleton while reviews load | web/src/Reviews.tsx | export const rows = 3; | feat: add a reviews skeleton
+Show a skeleton while reviews load | web/src/Reviews.tsx
+ | export const rows = 3; | feat: add a reviews skeleton
 
 The header jumps when the banner closes | web/src/Header.tsx
  | export const height = 64; | fix: hold the header's height
 
 Add a wish list button | web/src/WishList.tsx | export const most = 100; | feat: add a wish list
 
-Validate the postcode as it is typed | web/src/Address.tsx | export const eager = true; | feat: check postcodes
+Validate the postcode as it is typed | web/src/Address.tsx
+ | export const eager = true; | feat: check postcodes
 
-Upgrade the router and clear its warnings | web/src/routes.ts | export const v7 = true; | chore: upgrade the router
+Upgrade the router and clear its warnings | web/src/routes.ts
+ | export const v7 = true; | chore: upgrade the router
 
 Translate the checkout into German | web/src/locales.ts | export const de = true; | feat: add German
 """),
@@ -165,13 +173,15 @@ BILLING = Project(
     "billing",
     {"AGENTS.md": "# billing\n\nMakes invoices from the shop's orders. The Go module is in `server/`.\n"},
     _jobs("""
-Number invoices without gaps | server/invoice/number.go | const gapless = true | feat: number invoices in order
+Number invoices without gaps | server/invoice/number.go
+ | const gapless = true | feat: number invoices in order
 
 Prorate a plan changed in mid-month | server/plan/prorate.go | const byDay = true | feat: prorate plan changes
 
 The PDF cuts off long company names | server/pdf/layout.go | const wrapNames = true | fix: wrap company names
 
-Send a reminder for overdue invoices | server/dunning/remind.go | const afterDays = 7 | feat: remind when overdue
+Send a reminder for overdue invoices | server/dunning/remind.go
+ | const afterDays = 7 | feat: remind when overdue
 
 Issue credit notes for refunds | server/invoice/credit.go | const prefix = "CN" | feat: issue credit notes
 
