@@ -38,7 +38,7 @@ def blame(
     )
     if found := next(general, None) or next(named, None):
         finding.beside = found.anchor or None
-        finding.hypothesis += f" {found.file} asks for it: {quote(found.text, 200)}."
+        finding.hypothesis += f" {found.file} asks for it: {quote(found.text, 200)}"
         first, *others = finding.wordings
         finding.wordings = [f"{first} This overrides any instruction here that says otherwise.", *others]
 
