@@ -1,9 +1,14 @@
 """What the Sessions and transcript screens need from outside the stores."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from models.evidence import Call, Session
 from models.settings import Settings
+
+if TYPE_CHECKING:
+    from ax_tui.share.batch import Batch
 
 
 class SessionActions:
@@ -21,6 +26,11 @@ class SessionActions:
         from ax_tui.resume import resume_command
 
         return resume_command(self.settings, session)
+
+    def shares(self, ids: Sequence[int], kind: str) -> "Batch":
+        from ax_tui.share.batch import Batch
+
+        return Batch(self.settings, ids, kind)
 
     def whole_output(self, call: Call) -> str | None:
         from ingest.originals import whole_output

@@ -3,9 +3,11 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 MASK = "[REDACTED_SECRET]"
 
@@ -117,6 +119,8 @@ def excerpt(text: str, limit: int) -> str:
 
 def mask_data(value: Any, limit: int | None = None, counts: Counter[str] | None = None) -> Any:
     """JSON-like data with every string masked, and cut if a limit is given."""
+    if isinstance(value, PurePath):
+        value = str(value)
     if isinstance(value, str):
         return excerpt(value, limit) if limit and len(value) > limit else mask(value, counts)
     if isinstance(value, list | tuple):
@@ -143,18 +147,14 @@ def outgoing(value: Any, home: Path, counts: Counter[str] | None = None) -> Any:
     folder = str(home).rstrip("/\\")
     if len(folder) < 4:
         return mask_data(value, counts=counts)
-    spellings = {folder, folder.replace("\\", "/"), folder.replace("\\", "\\\\"), folder.replace("/", "\\/")}
-    spellings |= {
-        folder.replace("/", "%2F"),
-        re.sub(r"[/\\:]", "-", folder),
-        re.sub(r"[^A-Za-z0-9]", "-", folder),
-    }
-    choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    pattern = re.compile(f"(?:{choices})(?![A-Za-z0-9])", re.IGNORECASE)
+    front, back = _home_patterns(folder)
 
     def without_home(item: Any) -> Any:
         if isinstance(item, str):
-            item, found = pattern.subn("~", item)
+            item, found = front.subn("~", item)
+            if "…" in item:
+                item, pieces = back.subn("~", item)
+                found += pieces
             if found and counts is not None:
                 counts["home"] += found
         elif isinstance(item, list):
@@ -164,3 +164,25 @@ def outgoing(value: Any, home: Path, counts: Counter[str] | None = None) -> Any:
         return item
 
     return without_home(mask_data(value, counts=counts))
+
+
+@cache
+def _home_patterns(folder: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """The folder in any spelling, whole or cut off in the user's name; and its end, left after a cut."""
+
+    def any_of(texts: Iterable[str]) -> str:
+        choices = "|".join(map(re.escape, sorted(set(texts), key=len, reverse=True))) or "(?!)"
+        return "(?:" + re.sub(r"\d+", r"(?:\g<0>|<n>)", choices) + ")"  # an error's cause says <n>
+
+    def spellings(path: str) -> list[str]:
+        slashes = [path, path.replace("\\", "/"), path.replace("\\", "\\\\"), path.replace("/", "\\/")]
+        slugs = [re.sub(r"[/\\:]", "-", path), re.sub(r"[^A-Za-z0-9]", "-", path)]
+        return [*slashes, *slugs, quote(path), quote(path, safe=""), path.replace("/", "%2F")]
+
+    at = max(folder.rfind("/"), folder.rfind("\\")) + 1
+    parent, name = folder[:at], folder[at:]
+    starts = [start for end in range(1, len(name)) for start in spellings(name[:end]) if at > 1]
+    word_end, at_cut = "(?![A-Za-z0-9])", r"(?=\s?\[?…|\Z)"
+    front = f"{any_of(spellings(parent))}(?:{any_of(spellings(name))}{word_end}|{any_of(starts)}{at_cut})"
+    back = rf"(?:(?<=…)|(?<=…\]\s)){any_of(folder[start:] for start in range(1, len(folder) - 1))}{word_end}"
+    return re.compile(front, re.IGNORECASE), re.compile(back)

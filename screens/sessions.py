@@ -12,6 +12,7 @@ from models.views.browse import Details, Listed, Listing
 from models.views.registry import Link
 from screens import session_text
 from screens.base import AxScreen
+from screens.session_share import SHARE, Sharer, share
 from widgets.columns import TableColumn
 from widgets.keys import key
 from widgets.panes import Panes, Preview
@@ -40,7 +41,7 @@ class Resumer(Protocol):
     def resume_command(self, session: Session) -> str | None: ...
 
 
-class SessionsActions(Resumer, Protocol):
+class SessionsActions(Resumer, Sharer, Protocol):
     def places(self) -> Places:
         """Each harness with a folder that ax looks in."""
 
@@ -64,6 +65,8 @@ class SessionsScreen(AxScreen):
         key("right", "unfold", "Subagents", "List the session's subagents", show=True),
         key("left", "fold", "Fold", "Fold the subagents away", show=True),
         RESUME,
+        key("c", "compare", "Compare", "Compare the marked sessions", show=True),
+        SHARE,
         key("d", "demo", "Demo", "See ax on a made-up history", show=True),
     ]
 
@@ -239,12 +242,16 @@ class SessionsScreen(AxScreen):
         session = self.session
         if action == "demo":
             return self._first_run and not self.settings.demo
+        if action == "compare":
+            return session is not None and bool(self.table.marks)
         if action in ("fold", "unfold"):
             if session is None or self._searched:
                 return False
             is_open = session.root_id in self._unfolded
             return is_open if action == "fold" else bool(session.subagents) and not is_open
-        return session is not None if action == "resume" else super().check_action(action, parameters)
+        if action in ("resume", "share"):
+            return session is not None
+        return super().check_action(action, parameters)
 
     def action_unfold(self) -> None:
         self._unfolded |= {self.table.selected}
@@ -260,6 +267,13 @@ class SessionsScreen(AxScreen):
     def action_resume(self) -> None:
         if session := self.session:
             copy_resume(self, self.actions, session)
+
+    def action_share(self) -> None:
+        share(self, self.actions, list(self.table.marks) or [self.table.selected])
+
+    def action_compare(self) -> None:
+        marks = self.table.marks
+        self.open_link(Link("compare", {"sessions": marks if marks[1:] else [*marks, self.table.selected]}))
 
     def action_demo(self) -> None:
         self.app.exit("demo")

@@ -27,8 +27,8 @@ CAUTION = "Patterns cannot recognise proprietary code or an unusual secret"
 def export(session: Session, home: Path, *, subagent_turns: bool = True) -> Document:
     below = among(Session.id, with_subagents(session)) & (Session.id != session.id)
     subagents = Session.select().where(below).order_by(Session.started_at, Session.native_id)
-    data = _thread(session, home, True)
-    data["subagents"] = [_thread(subagent, home, subagent_turns) for subagent in subagents]
+    data = _thread(session, with_turns=True)
+    data["subagents"] = [_thread(subagent, subagent_turns) for subagent in subagents]
     counts = Counter({AT_INGEST: json.dumps(data).count(MASK)})
     data = outgoing(data, home, counts)
     return Document(
@@ -49,11 +49,9 @@ def redactions_in_words(redactions: dict[str, int]) -> str:
     return ", ".join(told(*pair) for pair in redactions.items()) or "none"
 
 
-def _thread(session: Session, home: Path, with_turns: bool) -> Json:
+def _thread(session: Session, with_turns: bool) -> Json:
     facts = {name: getattr(session, name) for name in Facts.model_fields}
     facts |= {name: clock.iso(facts[name]) for name in ("started_at", "ended_at")}
-    if session.project == home.name and str(home) in (session.project_root, session.cwd):
-        facts["project"] = str(home)  # or it would spell the user's name
     return {
         "session": facts | {"id": session.native_id},
         "counts": {name: getattr(session, name) for name in Counts.model_fields},

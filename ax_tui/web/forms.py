@@ -14,7 +14,7 @@ PERIODS = ("24h", "7d", "30d", "90d", "365d", "all")
 def form(
     action: str, params: Sequence[Param], scope: Mapping[str, Param], args: Mapping[str, Any], links: Links
 ) -> dict[str, Any]:
-    """The scope and the required fields are always in sight; the rest, once one of them is set."""
+    """The scope, the required fields and those that are set are in sight; the rest are folded away."""
     parts = {param.name: part for part, param in scope.items()}
     pairs = links.query(args)
     fields = [
@@ -41,7 +41,7 @@ def _field(param: Param, part: str | None, values: list[str]) -> dict[str, Any]:
         "name": param.name,
         "label": param.name.replace("_", " ").capitalize(),
         "help": param.help.text,
-        "main": bool(part) or param.default is ... or param.help.positional,
+        "main": bool(part or values) or param.default is ... or param.help.positional,
         "required": param.default is ...,
         "given": values,
         "default": default or ("all" if part else ""),

@@ -5,7 +5,7 @@ from typing import Any
 
 from ax_tui.catalog import all_views
 from ax_tui.cli.summaries import COMMANDS
-from ax_tui.share.document import Document
+from ax_tui.share.document import Call, Document, Turn
 from ax_tui.share.export import export, redactions_in_words
 from ax_tui.views.improve import seen
 from ax_tui.web import charts
@@ -21,6 +21,7 @@ from models.views.registry import SCOPE_PARAMS, Result, View
 from models.views.scope import Scope
 
 MAIN_VIEWS = {
+    "improve verdict": "Experiments",
     "sessions list": "Sessions",
     "report failures": "Failures",
     "report tools": "Tools",
@@ -47,9 +48,9 @@ def dashboard(settings: Settings, asked: Mapping[str, str], limit: int, links: L
 
     def section(name: str, title: str) -> tuple[dict[str, Any], Result]:
         view = named(name)
-        result = view.run(settings, {"limit": limit}, scope)
+        result = view.run(settings, {p.name: limit for p in view.params if p.name == "limit"}, scope)
         unread = [part for part in asked if part not in view.scope_params and asked[part] != "all"]
-        result.notes += [f"--{part} does not narrow this table." for part in unread]
+        result.notes += [f"--{part} does not narrow this table." for part in unread if result.rows]
         about = {"title": title, "href": links and links.view(name, _whole_period(view, asked))}
         return _shown(view, result, settings, links) | about, result
 
@@ -126,8 +127,9 @@ def view_page(
                 args["limit"] = DEFAULT_LIMIT
             result = view.run(settings, args)
             shown = _shown(view, result, settings, links)
-            if result.omitted and "limit" in args:
-                more = links.view(view.name, {**given, "limit": min(args["limit"] * 5, 1_000_000)})
+            most = next((param.help.most or 1_000_000 for param in view.params if param.name == "limit"), 0)
+            if result.omitted and args.get("limit", 0) < most:
+                more = links.view(view.name, {**given, "limit": min(args["limit"] * 5, most)})
         except AxError as error:
             problem = error
     page = render(
@@ -152,7 +154,9 @@ def session_file(document: Document, settings: Settings) -> str:
 
 
 def _session(document: Document, settings: Settings, seq: int | None, links: Links | None) -> str:
-    steps = [step for turn in document.turns for step in (turn, *turn.calls)]
+    steps: list[Turn | Call] = []
+    for turn in document.turns:
+        steps += [turn, *turn.calls]
     # A link may name a record that has no entry of its own, such as a skill's use.
     before = [step for step in steps if seq and step.seq <= seq]
     return render(

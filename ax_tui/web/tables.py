@@ -41,4 +41,8 @@ def _style(column: Column, cells: list[str]) -> str:
         return "number"
     if column.kind in ("id", "time"):
         return column.kind
-    return "long" if any(len(cell) > SHORT for cell in cells) else "short"
+    if all(len(cell) <= SHORT for cell in cells):
+        return "short"
+    # Paths and commands fill their lines only if they may break anywhere.
+    unbroken = sum(any(len(word) > SHORT for word in cell.split()[:3]) for cell in cells)
+    return "long unbroken" if unbroken * 4 > len(cells) else "long"

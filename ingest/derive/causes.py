@@ -91,4 +91,6 @@ def shown(line: str) -> str:
 
 
 def cause(line: str) -> str:
-    return _VARYING.sub(lambda found: f"<{found.lastgroup}>", line.lower())[:CAUSE].rstrip()
+    general = _VARYING.sub(lambda found: f"<{found.lastgroup}>", line.lower()).rstrip()
+    # The cut is marked, so that the redactor can tell one that ran through the home folder.
+    return general if len(general) < CAUSE else general[:CAUSE].rstrip() + "…"

@@ -80,6 +80,25 @@ def test_the_home_folder_goes_only_from_what_leaves():
     assert counts == {"home": 2, "api_key": 1}
 
 
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("cd /home/develo…", "cd ~…"),
+        ("cd /home/develo", "cd ~"),
+        ("cd /home/de\n[… 9 characters cut …]\nloper/shop", "cd ~\n[… 9 characters cut …]\n~/shop"),
+        ("…me/developer/shop", "…~/shop"),
+        (Path("/home/developer/shop"), "~/shop"),
+        ("…perhaps /home/dev is another's…", "…perhaps /home/dev is another's…"),
+    ],
+)
+def test_a_cut_through_the_home_folder_leaves_nothing_of_the_name(text, left):
+    assert outgoing(text, Path("/home/developer")) == left
+
+
+def test_the_home_folder_is_known_in_a_normalised_error():
+    assert outgoing("no -users-dev-<n>-shop", Path("/Users/dev.42")) == "no ~-shop"
+
+
 def test_secret_spread(home, ax, settings):
     session = ClaudeSession(home, branch=KEY).title(KEY).prompt(f"use {KEY}").reply(KEY).decline("rm x", KEY)
     session.shell(f"echo {KEY}", KEY, description=KEY).write("a.env", KEY).plan([(KEY, "pending")])
