@@ -9,7 +9,6 @@ from typing import Protocol, TypeVar
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import TabbedContent, TabPane, Tabs
 
 from models import formats
 from models.retros import FIELDS
@@ -23,6 +22,7 @@ from widgets.keys import key
 from widgets.panes import Panes, Preview
 from widgets.styled import ACCENT, BAD, MUTED, Text, heading, joined, plain
 from widgets.table import Table
+from widgets.tabs import TabLine
 
 T = TypeVar("T")
 
@@ -67,14 +67,6 @@ class RetrosScreen(AxScreen):
         key("w", "agent", "Ask agent", "Have your model write the retro", show=True),
         key("b", "brief", "Brief", "Write a brief that asks an agent for the retro", show=True),
     ]
-    DEFAULT_CSS = """
-    RetrosScreen {
-        TabbedContent, ContentSwitcher, TabPane { height: 1fr; }
-        Tabs { height: 1; }
-        Underline { display: none; }
-        Tab.-active { color: $accent; text-style: bold underline; }
-    }
-    """
 
     def __init__(self, actions: RetroActions) -> None:
         super().__init__()
@@ -82,24 +74,17 @@ class RetrosScreen(AxScreen):
         self.tables = {name: ResultTable(name, paint=_paint) for name in TABS}
         self.previews = {name: Preview() for name in TABS}
         self.panes = {name: Panes(self.tables[name], self.previews[name]) for name in TABS}
-        self.switcher = TabbedContent()
+        self.tab, self._tab_line = "Pending", TabLine()
         self._asked: set[int] = set()  # sessions whose retro a model is writing
-
-    @property
-    def tab(self) -> str:
-        return self.switcher.active or "Pending"
 
     @property
     def row(self) -> Row | None:
         return self.tables[self.tab].row
 
     def body(self) -> ComposeResult:
-        with self.switcher:
-            for name, pane in self.panes.items():
-                yield TabPane(name, pane, id=name)
-
-    def on_mount(self) -> None:
-        self.query_one(Tabs).can_focus = False
+        self._show_tab()
+        yield self._tab_line
+        yield from self.panes.values()
 
     def reload(self) -> None:
         host, scope, tab = self.host, self.scope, self.tab
@@ -129,13 +114,19 @@ class RetrosScreen(AxScreen):
 
     def action_turn(self, step: int) -> None:
         names = list(TABS)
-        self.minimize()
-        self.set_focus(None)  # or the tab that holds the focus would come back
-        self.switcher.active = names[(names.index(self.tab) + step) % len(names)]
+        self.action_tab(names[(names.index(self.tab) + step) % len(names)])
 
-    def on_tabbed_content_tab_activated(self) -> None:
-        self.panes[self.tab].action_to_list()
+    def action_tab(self, name: str) -> None:
+        self.tab = name
+        self._show_tab()
+        self.panes[name].action_to_list()
+        self.refresh_bindings()
         self.reload()
+
+    def _show_tab(self) -> None:
+        for name, pane in self.panes.items():
+            pane.display = name == self.tab
+        self._tab_line.show(dict.fromkeys(TABS, ""), self.tab)
 
     def on_table_opened(self) -> None:
         self.open_link(self.tables[self.tab].link)

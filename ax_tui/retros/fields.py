@@ -48,6 +48,8 @@ def _parsed(raw: bytes) -> dict[str, object]:
         raise UsageError(f"It is larger than {LARGEST_FILE // 1000} kB, which is too much for a retro.")
     if not raw.strip():
         raise UsageError(f"It is empty. Give {EXAMPLE}.")
+    if raw.lstrip().startswith(b"```"):
+        raise UsageError("It starts with a Markdown fence. Give only the JSON inside it.")
     try:
         # Objects come as tuples of pairs, so that a key given twice is seen.
         pairs = json.loads(raw, strict=False, object_pairs_hook=tuple)

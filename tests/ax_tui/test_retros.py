@@ -127,6 +127,7 @@ def test_a_file_as_people_save_it(ax, home, saved):
         (b" \n", "empty"),
         (b'{"tried": "a",}', "line 1 column"),
         (b'{"tried": "caf\xe9"}', "UTF-8"),
+        (b'```json\n{"tried": "a"}\n```', "Markdown fence"),
         (b'["a"]', "one JSON object"),
         (b"[" * 50_000, "not JSON"),
         (b'{"worked": "a"}', "`tried` is missing"),
