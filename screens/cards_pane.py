@@ -14,7 +14,7 @@ from screens.dialogs import Confirm
 from screens.results import ResultTable
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import BAD, GOOD, MUTED, WARNING, Text, heading, labelled, plain, stacked
+from widgets.styled import BAD, GOOD, MUTED, WARNING, Text, labelled, plain, stacked
 from widgets.table import Table
 
 LISTED = ("title", "type", "status", "bucket", "injections", "tokens")
@@ -48,7 +48,7 @@ class CardsPane(Vertical):
     def __init__(self, actions: CardActions) -> None:
         super().__init__()
         self.actions = actions
-        self.table, self.preview = ResultTable("Cards, last 7 days", paint=_paint), Preview()
+        self.table, self.preview = ResultTable("Cards", paint=_paint), Preview()
         self.panes = Panes(self.table, self.preview)
 
     @property
@@ -134,17 +134,14 @@ def _details(card: Row) -> list[Text]:
         ("Seen in", formats.count(card["observations"], "session") if card["observations"] else None),
         ("Last sent", formats.ago(card["last_injected"]) if card["last_injected"] else None),
     ]
-    counters = [
-        (name.capitalize(), f"{card[name]:.2f}")
-        for name in ("expanded", "referenced", "downvoted", "utility")
-    ]
+    counters = (f"{name} {card[name]:.2g}" for name in ("expanded", "referenced", "downvoted", "utility"))
+    week = f"{formats.count(card['injections'], 'injection')}, {formats.count(card['tokens'], 'token')}"
+    facts += [("Last 7 days", week), ("Feedback", ", ".join(counters))]
     return [
         plain(card["title"], "bold"),
         *_said(card),
         "",
         labelled(facts),
-        heading("Feedback"),
-        labelled(counters),
     ]
 
 

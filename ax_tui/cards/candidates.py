@@ -131,7 +131,9 @@ def _from_workarounds(since: int, seen_revision: int) -> Iterator[Lesson]:
             seen = {
                 sample.root(step.session_id): step.at or 0 for step in failures if (step.at or 0) >= since
             }
-            if seen and len(sample.sessions(failures)) < LEAST_SESSIONS and failures[-1].error_line:
+            # Seen once, another program or an earlier command is mostly a coincidence.
+            least = 2 if change.kind in ("program", "setup") else 1
+            if seen and least <= len(sample.sessions(failures)) < LEAST_SESSIONS and failures[-1].error_line:
                 advice, scope = advise(change, alike), scopes.of_project(project, project_root(sample))
                 error = quote(failures[-1].error_line, 100)
                 body = f"When {quote(alike[-1].before.name, 60)} fails with {error}, {advice.remedy}."

@@ -12,8 +12,14 @@ class Config(NamedTuple):
     embedding_model: str | None = None  # a Hugging Face name or a folder; with a url, the endpoint's model
     embedding_url: str | None = None  # an OpenAI-style base, without /embeddings
     embedding_key_env: str | None = None  # the variable that holds the endpoint's key
-    min_cosine: float = 0.6
+    min_cosine: float | None = None
     merge_cosine: float = 0.9
+
+    @property
+    def cosine_floor(self) -> float:
+        """The local default suits all-MiniLM-L6-v2. An endpoint's model is unknown, so that one is strict."""
+        usual = 0.6 if self.embedding_url else 0.45
+        return usual if self.min_cosine is None else self.min_cosine
 
     @property
     def vector_model(self) -> str:

@@ -19,6 +19,9 @@ SCOPE_BONUS = 0.004  # for each rank
 FIRST_PINS = 2
 PIN_BONUS = 0.01
 MOST_PATHS = 20
+# Prompts on any subject hold these, so they alone do not make a card relevant.
+_EVERYDAY = "add new first last change update keep read file code work check plan fix create start"
+EVERYDAY = frozenset(map(text.stem, _EVERYDAY.split()))
 
 Vector = Sequence[float]  # of length 1
 
@@ -81,8 +84,9 @@ def search(
         hit = Hit(card, ranks[number])
         hit.pinned, hit.bm25_rank, hit.cosine = number in pinned, by_words.get(number), cosines.get(number)
         hit.matched = _matched(terms, card) if hit.bm25_rank else []
-        named = len(hit.matched) >= (2 if len(terms) > 1 else 1)
-        if hit.pinned or named or (hit.cosine is not None and hit.cosine >= config.min_cosine):
+        telling = any(text.stem(term) not in EVERYDAY for term in hit.matched)
+        named = telling and len(hit.matched) >= min(2, len(terms))
+        if hit.pinned or named or (hit.cosine is not None and hit.cosine >= config.cosine_floor):
             fused = sum(
                 1 / (FUSION + places[number]) for places in (by_words, by_meaning) if number in places
             )
@@ -122,8 +126,11 @@ def _bm25(db: sqlite3.Connection, terms: list[str], ranks: dict[int, int]) -> li
 
 def _matched(terms: list[str], card: sqlite3.Row) -> list[str]:
     """The terms that the card's head holds. Forms of one word count once."""
-    starts = {term[:4] for term in text.terms(f"{card['title']}\n{card['summary']}\n{card['aliases']}")}
-    return list({term[:4]: term for term in terms if term[:4] in starts}.values())
+    starts = {term[:4] for term in terms}
+    head = text.terms(f"{card['title']}\n{card['summary']}\n{card['aliases']}")
+    near = [word for word in head if word[:4] in starts]
+    held = (term for term in terms if any(text.related(term, word) for word in near))
+    return list({term[:4]: term for term in held}.values())
 
 
 def _pinned(db: sqlite3.Connection, query: str) -> set[int]:

@@ -56,6 +56,22 @@ def _split(run: str) -> list[str]:
     return indexed(run).split()
 
 
+def stem(term: str) -> str:
+    """Without a common English ending, where four letters are left."""
+    endings = (
+        end for end in ("ing", "ed", "es", "s", "e") if term.endswith(end) and len(term) - len(end) >= 4
+    )
+    return term.removesuffix(next(endings, ""))
+
+
+def related(one: str, other: str) -> bool:
+    """Whether they look like forms of one word. Four shared letters do not tell "commit" from "command"."""
+    if one[:4] != other[:4]:
+        return False
+    shorter, longer = sorted((stem(one), stem(other)), key=len)
+    return longer.startswith(shorter[:6])
+
+
 def width(text: str) -> int:
     """Its length, where an ideograph says as much as three letters."""
     return sum(3 if unicodedata.east_asian_width(c) == "W" and c.isalpha() else 1 for c in text)

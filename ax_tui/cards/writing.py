@@ -123,7 +123,7 @@ def _holds(card: sqlite3.Row, new: files.Card) -> bool:
 
 def _closest(db: sqlite3.Connection, new: files.Card) -> sqlite3.Row | None:
     sql = "SELECT * FROM card WHERE type = 'lesson' AND status = 'confirmed' AND scopes = ? ORDER BY id"
-    lessons = list(filter(is_ours, db.execute(sql, [json.dumps(new.scopes)])))
+    lessons: list[sqlite3.Row] = list(filter(is_ours, db.execute(sql, [json.dumps(new.scopes)])))
     if same := next((card for card in lessons if _holds(card, new)), None):
         return same
     config, gist, vector = store.config(db), index.gist(new.title, new.summary), None

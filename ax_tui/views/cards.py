@@ -157,7 +157,7 @@ def query(
     here = [scope for scope in scopes.here(str(folder)) if not scope.startswith("dir:")]
     here.append(scopes.of_folder(str(folder)))
     summary = [f"Gate: {f'skipped ({reason})' if reason else 'passed'}", f"Scopes: {', '.join(here)}"]
-    extra = {"skipped": reason, "scopes": here, "packed": packed.text}
+    extra: dict[str, object] = {"skipped": reason, "scopes": here, "packed": packed.text}
     if timing:
         steps = zip(("gate", "search", "pack"), marks, marks[1:], strict=False)
         extra["timing_ms"] = took = {step: round((end - start) * 1000, 2) for step, start, end in steps}
