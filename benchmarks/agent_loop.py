@@ -10,6 +10,7 @@ def hooks_and_cards(bench: Bench) -> Iterator[Figure]:
     figures = hooks.measure(bench.ax, bench.work) | cards.measure(bench.ax, bench.work)
     for name, what, most in (
         ("guard_fire", "A guard's fire", 3),
+        ("guard_fire_during_ingest", "The same during an ingest", 3),
         ("card_hook", "The card hook, with 1,000 cards", 6),
         ("card_hook_during_ingest", "The same during an ingest", 6),
     ):

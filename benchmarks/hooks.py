@@ -56,7 +56,7 @@ def measure(ax: Path, scratch: Path) -> dict[str, float]:
             session.shell(COMMANDS[call % len(COMMANDS)].format(n=number * CALLS + call), "ok")
     with subprocess.Popen([ax, "ingest"], env=env, stdout=subprocess.DEVNULL) as ingest:
         busy = _fire(line, home, until=lambda fires: fires > 0 and ingest.poll() is not None)
-    figures["guard_fire_ratio_during_ingest"] = busy["guard_fire_ratio"]
+    figures |= {f"guard_fire_during_ingest_{unit}": busy[f"guard_fire_{unit}"] for unit in ("ms", "ratio")}
     seconds = []
     for _ in range(3):
         began = time.perf_counter()
