@@ -107,7 +107,9 @@ class Comparison:
                 if line.item != item and line.item in self.titles:
                     rows.append([[(self.titles[line.item], "item")]])
                 item = line.item
-                marked = line.varies and table.key in ("run_summary", "run_settings") and not line.prose
+                # Prose and times always differ, which is no news.
+                telling = not line.prose and line.kind not in ("time", "duration")
+                marked = telling and line.varies and table.key in ("run_summary", "run_settings")
                 cells = [_cell(line, place, diff, marked) for place in range(len(line.values))]
                 rows.append([[(line.label, "muted")], *cells])
             yield rows
@@ -147,7 +149,8 @@ def text_of(cell: Cell) -> str:
 
 def _heading(side: Side) -> Cell:
     notes = [note for note in (side.group, side.reference and "reference") if note]
-    return [(side.label, "heading"), (f"({', '.join(notes)})", "muted")][: 1 + bool(notes)]
+    below: Cell = [(f"\n{' · '.join(notes)}", "muted")] if notes else []
+    return [(side.label, "heading"), *below]
 
 
 def _cell(line: Line, place: int, diff: bool, marked: bool) -> Cell:

@@ -38,8 +38,8 @@ class CompareActions(Protocol):
 
 class PickColumn(Pick[int]):
     DEFAULT_CSS = """
-    PickColumn > #box { width: 100; }
-    PickColumn OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
+    PickColumn > #box { width: 100; height: 70%; }
+    PickColumn OptionList { height: 1fr; max-height: 100%; text-wrap: nowrap; text-overflow: ellipsis; }
     """
 
 
@@ -68,7 +68,7 @@ class CompareScreen(AxScreen):
         yield self.preview
 
     def selection(self) -> str | None:
-        return self.comparison and self.actions.markdown(self.comparison, self.diff)
+        return self.actions.markdown(self.comparison, self.diff) if self.comparison else None
 
     def reload(self) -> None:
         query = partial(self.actions.compare, self.subject, list(self.keys), self.by, self.pinned)

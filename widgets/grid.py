@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells
 from widgets.text import clean
 
 Span = tuple[str, str]  # a text and its tone
-Cell = Sequence[Span]  # a space goes between its spans
+Cell = Sequence[Span]  # a space goes between its spans, unless one starts with a line end
 Row = Sequence[Cell]  # a label and a cell for each column, or one cell as wide as the table
 
 GAP = 2
@@ -56,6 +56,9 @@ def _wrapped(cell: Cell, width: int) -> list[list[Span]]:
     lines: list[list[Span]] = [[]]
     used = 0
     for text, tone in cell:
+        if text.startswith("\n"):
+            lines.append([])
+            used = 0
         for number, word in enumerate(text.split()):
             for part, piece in enumerate(_pieces(clean(word), width)):
                 space = " " * (used > 0 and not part)

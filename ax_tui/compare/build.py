@@ -51,9 +51,9 @@ def compare(
         scores = _scores(settings, comparison, material.passages, agree if level == "full" else None)
     comparison.tables = [
         Table("run_summary", "Summary", material.summary),
+        Table("aggregate_metrics", "Totals", material.aggregate),
         Table("run_settings", "Settings", material.settings),
         Table("per_item", "Items" if subject == "runs" else "Retro", material.per_item),
-        Table("aggregate_metrics", "Totals", material.aggregate),
         Table("quality_metrics", "Text quality", scores),
         _group_means(comparison, [*material.aggregate, *scores]),
     ]

@@ -54,7 +54,7 @@ def as_markdown(comparison: Comparison, *, diff: bool) -> str:
     for (title, *headings), *rows in comparison.grids(diff=diff):
         out += ["", f"## {_markdown(title)}", "", _markdown_row([[], *headings], len(headings))]
         out += ["|---" * (len(headings) + 1) + "|", *(_markdown_row(row, len(headings)) for row in rows)]
-    out += ["", f"{BEST} marks the best value in a row, and italics a setting that varies.", ""]
+    out += ["", f"{BEST} marks the best value in a row, and italics what varies.", ""]
     out += [f"- {_escaped(remark)}" for remark in comparison.remarks()]
     return "\n".join(out).rstrip() + "\n"
 
@@ -86,10 +86,11 @@ def _markdown_row(cells: list[Cell], columns: int) -> str:
 
 def _markdown(cell: Cell) -> str:
     # Tags, since asterisks stop working beside some punctuation.
-    return " ".join(
-        f"<{TAGS[tone]}>{_escaped(text)}</{TAGS[tone]}>" if tone in TAGS else _escaped(text)
-        for text, tone in cell
-    )
+    parts = []
+    for text, tone in cell:
+        tag, escaped = TAGS.get(tone), "<br>" * text.startswith("\n") + _escaped(text)
+        parts.append(f"<{tag}>{escaped}</{tag}>" if tag else escaped)
+    return " ".join(parts)
 
 
 def _escaped(text: str) -> str:

@@ -8,6 +8,7 @@ from ax_tui.compare.material import Material, known_sum, lines, with_distinct_la
 from ax_tui.retros.heuristic import draft
 from ax_tui.retros.work import work_of
 from ingest.forget import with_subagents
+from ingest.redact import outgoing
 from models import formats
 from models.comparison import Line, Side
 from models.evidence import TOKEN_KEYS, Event, Session
@@ -19,6 +20,7 @@ from models.settings import Settings
 from models.store import among
 
 DRAFT = "unsaved draft"
+LONGEST_PROMPT = 160
 
 
 def sides(keys: list[int]) -> list[Side]:
@@ -43,7 +45,7 @@ def gather(settings: Settings, keys: list[int], *, scored: bool) -> Material:
         ("branch", "Branch", "text"),
         ("started_at", "Started", "time"),
     )
-    summary.append(Line("first_prompt", "First prompt", [f["first_prompt"] for f in facts], prose=True))
+    summary.append(Line("first_prompt", "First prompt", [_asked(settings, s) for s in sessions], prose=True))
     setup = lines(
         facts,
         ("version", "Harness version", "text"),
@@ -97,7 +99,7 @@ def _facts(settings: Settings, session: Session) -> dict[str, Any]:
     errors = sum(member.tool_errors for member in family)
     start, end = session.started_at, session.ended_at
     skills = Event.select(Event.name).where(among(Event.session_id, ids) & (Event.kind == "skill"))
-    own = ("source", "model", "project", "branch", "started_at", "version", "turns", "first_prompt")
+    own = ("source", "model", "project", "branch", "started_at", "version", "turns")
     return {
         **{name: getattr(session, name) for name in own},
         "skills": sorted(filter(None, set(skills.scalars()))),
@@ -115,6 +117,12 @@ def _facts(settings: Settings, session: Session) -> dict[str, Any]:
         "unpriced_tokens": sum(member.unpriced_tokens for member in family),
         "commits": len(work_of(session).commits),
     }
+
+
+def _asked(settings: Settings, session: Session) -> str | None:
+    """Redacted before it is cut, since half of a secret is no longer recognised."""
+    asked = " ".join(outgoing(session.first_prompt or "", settings.home).split())
+    return (asked if len(asked) <= LONGEST_PROMPT else asked[: LONGEST_PROMPT - 1] + "…") or None
 
 
 def _guidance(settings: Settings, session: Session, start: int) -> list[str] | None:

@@ -60,7 +60,7 @@ def compare_command(word: str) -> ViewCommand:
     return command
 
 
-def _compare(command: ViewCommand, no_refresh: bool, diff: bool, yes: bool, **given: Any) -> None:
+def _compare(command: ViewCommand, /, no_refresh: bool, diff: bool, yes: bool, **given: Any) -> None:
     from ax_tui.compare import asked, exports
     from ax_tui.compare.run_items import Filters
     from ax_tui.share.files import save
@@ -106,6 +106,8 @@ def _files(settings: Settings, targets: dict[str, str], yes: bool) -> dict[str, 
     if len({path.resolve() for path in files.values()}) < len(files):
         raise UsageError("Give each of --csv, --md and --json a file of its own.")
     for flag, path in files.items():
+        if not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
         if re.fullmatch(r"[0-9a-f-]+|ses_\w+", targets[flag]):
             raise UsageError(f"--{flag} would take {targets[flag]} as its file. Put it after the ids.")
         if is_someone_elses(path):
