@@ -48,6 +48,10 @@ _HARMLESS = re.compile(
     r"|\$\{|\$\(|\$[a-z_]+\W*$|[a-z_.]+\(|\[redacted_|:",
     re.IGNORECASE,
 )
+# Source code: after a space, a keyword, or an unquoted name without digits and then code's punctuation.
+_CODE = re.compile(
+    r"(?<= )(?:(?:await|new|async) |[A-Za-z_][A-Za-z_.?\[\]]*+(?:[,;)](?:\s|$)|[<)]| (?:[|=}]|\?\?)))"
+)
 _YAML_KEY = re.compile(r"[ \t]*(?:- )?[\w.-]+: +")
 _SECRET_LETTERS = string.ascii_letters + string.digits + "+/=._-"
 _MARGIN = 200
@@ -89,7 +93,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
         if needle in lower:
             for found in pattern.finditer(lower):
                 start, end = found.span(found.lastindex or 0)
-                if not _HARMLESS.match(text, start, end):
+                if not (_HARMLESS.match(text, start, end) or _CODE.match(text, start)):
                     yield start, _value_end(text, start, end), "named_secret"
 
 

@@ -128,7 +128,8 @@ def _session_row(cursor: Any, id: int) -> dict[str, Any] | None:
 
 
 def _title(recorded: str | None, first_prompt: str | None) -> str | None:
-    return " ".join((recorded or _LEAD_IN.sub("", first_prompt or "")).split())[:TITLE] or None
+    line = " ".join((recorded or _LEAD_IN.sub("", first_prompt or "")).split())
+    return line[: TITLE - 1].rstrip() + "…" if len(line) > TITLE else line or None
 
 
 def _native_id(session: int | None) -> str | None:
