@@ -1,4 +1,4 @@
-"""A set of sessions, read the way that detectors and checkpoints both need: a subagent counts as its parent."""
+"""A set of sessions, as detectors and checkpoints read it: a subagent counts as its parent."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -44,6 +44,7 @@ class Step(NamedTuple):
     tool: str
     action: str
     status: str
+    hidden: bool
     outcome: str | None
     refused_by: str | None
     cause: str
@@ -75,7 +76,13 @@ def _steps() -> Any:
     fact = CallFact
     return fact.select(
         *(fact.uid, fact.session_id, fact.position, fact.seq, fact.at, fact.tool, fact.action, fact.status),
-        *(fact.outcome, fact.refused_by, fn.ifnull(fact.cause, ""), fn.ifnull(fact.error_line, "")),
+        *(
+            fact.hidden,
+            fact.outcome,
+            fact.refused_by,
+            fn.ifnull(fact.cause, ""),
+            fn.ifnull(fact.error_line, ""),
+        ),
         *(fact.command, fact.fix_uid, fact.duration_ms, _command()),
         *(Call.target, Call.cwd, Call.unsandboxed, Call.request_uid),
     ).join(Call, on=Call.id == fact.call_id)

@@ -11,7 +11,7 @@ _ANY_ON_TRIAL = "SELECT 1 FROM experiment WHERE status = 'scaffolded' AND verdic
 
 
 def run(context: "Context") -> int:
-    if not ledger.execute_sql(_ANY_ON_TRIAL).fetchone():
+    if not ledger.cursor().execute(_ANY_ON_TRIAL).fetchone():
         return 0
     due = store_due()
     context.report.checkpoints += due
@@ -27,7 +27,7 @@ def store_due(*, force: bool = False) -> list[dict[str, Any]]:
     on_trial = (Experiment.status == "scaffolded") & Experiment.verdict.is_null()
     for experiment, proposal in reversed(experiments.with_proposals(on_trial)):
         stored = [] if force else experiments.checkpoints_of(experiment)
-        sessions = experiments.eligible(proposal.project, experiment.landed_at)
+        sessions = experiments.eligible(proposal.project, experiment.landed_at or 0)
         if experiment.before is None:
             from ax_tui.improve.measures import freeze
 

@@ -23,7 +23,7 @@ class Standing(NamedTuple):
     next_at: int | None  # the number of sessions at the next checkpoint; None when no more will come
     before: Counts | None  # None before the landing, or when the trigger cannot be measured
     after: Counts | None  # at the latest checkpoint; before the first, so far
-    suggested: Verdict | None  # None: not enough evidence
+    suggested: str | None  # a Verdict; None: not enough evidence
     reason: str  # with the counts
     confounders: list[str]
 

@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Any
 
 from ax_tui.history import runs
-from ax_tui.improve.detectors.recurrence import look
+from ax_tui.improve.detectors.recurrence import blocks, look
 from ax_tui.improve.scan import marker_stands
 from ax_tui.improve.verdicts import Counts, suggest
-from models import clock, experiments
+from models import clock, experiments, formats
 from models.improve import Checkpoint, Experiment, Proposal
 from models.samples import Member, Sample
 from models.store import ledger
@@ -24,7 +24,7 @@ def count(proposal: Proposal, sample: Sample) -> Counts | None:
 
 def freeze(experiment: Experiment, proposal: Proposal) -> None:
     """Keep the rate before the landing, and what it was measured with."""
-    sample = Sample(experiments.sessions_before(proposal.project, experiment.landed_at))
+    sample = Sample(experiments.sessions_before(proposal.project, experiment.landed_at or 0))
     counts = count(proposal, sample)
     starts = [member.started_at for member in _tops(sample) if member.started_at]
     before = {
@@ -55,6 +55,7 @@ def store(experiment: Experiment, proposal: Proposal, sessions: list[int]) -> Ch
     after = count(proposal, sample)
     found = suggest(frozen(experiment), after, len(sessions), removed=marker_removed(experiment))
     after = after or Counts()
+    stopped = blocks(proposal, sample) if proposal.form == "hook" else None
     values = {
         "run_id": runs.current_id(),
         "hits": after.hits,
@@ -62,10 +63,11 @@ def store(experiment: Experiment, proposal: Proposal, sessions: list[int]) -> Ch
         "uptake": after.uptake,
         "p_value": found.p_value,
         "suggested": found.verdict,
-        "reason": found.reason,
+        "reason": found.reason + (f" The guard stopped {formats.count(stopped, 'call')}." if stopped else ""),
         "details": {
             "others": after.others,
             "used": after.used,
+            "blocks": stopped,
             "confounders": confounders(experiment, proposal, sample),
         },
     }

@@ -24,7 +24,7 @@ CHECKPOINT_COLUMNS = (
 
 @view(
     "improve verdict",
-    "Whether accepted fixes worked: how often each problem occurred before and after, and a suggested verdict.",
+    "Whether accepted fixes worked: how often each problem occurred before and after, and a likely verdict.",
     [
         Column("id"),
         Column("progress"),
@@ -35,7 +35,7 @@ CHECKPOINT_COLUMNS = (
         Column("reason", shown=False),
         Column("project", shown=False),
     ],
-    empty="No experiments. `ax improve accept` starts one, and its first checkpoint comes three sessions later.",
+    empty="No experiments. `ax improve accept` starts one; its first checkpoint is three sessions later.",
     opens=lambda row: Link("improve show", {"id": row["id"]}) if "machines" not in row else None,
 )
 def verdict(

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ax_tui.improve.detectors.changes import Change, Repair, Words
-from ax_tui.improve.detectors.commands import line
+from ax_tui.improve.detectors.commands import line, shared_start
 from ax_tui.improve.detectors.findings import listed, ranked
 from ax_tui.improve.untrusted import quote
 from ingest.shell import Segment
 
 MOST_NAMED = 3
+NESTED = ("docker", "podman", "gh", "glab", "aws", "gcloud", "az", "uv")
 
 
 class Advice(NamedTuple):
@@ -75,7 +76,9 @@ def _heads(repair: Repair) -> tuple[Words, Words]:
     before, after = repair.before.typed, repair.after.typed
     for at, word in enumerate(before[1:], 1):
         if word in after[1:] and word[:1] != "-" and word != "run":
-            return tuple(before[:at]), tuple(after[: after.index(word, 1)])
+            old, new = before[:at], after[: after.index(word, 1)]
+            same = len(shared_start([old[:0:-1], new[:0:-1]]))
+            return tuple(old[: len(old) - same]), tuple(new[: len(new) - same])
     return tuple(_named(repair.before).split()), tuple(after[: 4 if repair.after.wrappers else 3])
 
 
@@ -91,9 +94,14 @@ def _instead(old: str, new: str, shape: dict[str, Any]) -> Advice:
     return Advice(title, f"Do not run {quote(old, 80)} here: {remedy}.", remedy, [shape], [old], new)
 
 
+def _spelling(lines: list[Words], changed: Words) -> str:
+    start = shared_start(lines)
+    return line(start) if set(changed) <= set(start) else _usual(lines, changed)
+
+
 def _words(change: Change, repairs: list[Repair]) -> Advice:
-    old = _usual([tuple(repair.before.typed) for repair in repairs], change.old)
-    new = _usual([tuple(repair.after.typed) for repair in repairs], change.new)
+    old = _spelling([tuple(repair.before.typed) for repair in repairs], change.old)
+    new = _spelling([tuple(repair.after.typed) for repair in repairs], change.new)
     advice = _instead(old, new, {"runs": old.split(), "leading": True})
     # Where words were only added, the failing command is the start of the working one.
     return advice._replace(shapes=()) if f"{new} ".startswith(f"{old} ") else advice
@@ -111,6 +119,10 @@ def _options(segment: Segment, names: Words, other: Segment) -> Words:
 
 def _flags(change: Change, repairs: list[Repair]) -> Advice:
     names = _subjects(repairs)[:MOST_NAMED]
+    # The option may belong to a deeper subcommand, as in `docker compose exec -T`.
+    deeper = shared_start(part.words[:3] for repair in repairs for part in (repair.before, repair.after))
+    if len(deeper) == 3 and names == [" ".join(deeper[:2])] and deeper[2].isalpha() and deeper[0] in NESTED:
+        names = [" ".join(deeper)]
     what = listed(names)
     new = _usual([_options(r.after, change.new, r.before) for r in repairs], change.new)
     if not change.old:

@@ -1,7 +1,8 @@
 """How a call that worked differs from the one that failed just before it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ax_tui.improve.detectors import commands
@@ -22,16 +23,17 @@ def _set(words: str) -> frozenset[str]:
 
 # They get past a safeguard, so no rule may recommend them.
 OVERRIDES = _set(
-    """--no-verify --force --force-with-lease --insecure --no-check-certificate --break-system-packages --hard
-    --no-gpg-sign --admin --privileged --no-sandbox --trusted-host SKIP HUSKY GIT_SSL_NO_VERIFY
+    """--no-verify --force --force-with-lease --insecure --no-check-certificate --break-system-packages
+    --hard --no-gpg-sign --admin --privileged --no-sandbox --trusted-host SKIP HUSKY GIT_SSL_NO_VERIFY
     NODE_TLS_REJECT_UNAUTHORIZED"""
 )
 _SHORT_OVERRIDES = {"git": _set("-f -n -D -qf"), "rm": _set("-f -rf -fr"), "curl": _set("-k -sk")}
 # With these a check passes because it checks less, repairs the code or is simply run again.
 _EASING = _set(
     """-k -m -t -p -u -x -q -s -v -vv -run --lf --last-failed --fix --write --update --update-snapshots
-    --updateSnapshot --snapshot-update --filter --grep --deselect --ignore --exclude --skip --no-run --lib --test
-    --package --collect-only --verbose --quiet --tb --nocapture --reporter --testNamePattern --exit-zero"""
+    --updateSnapshot --snapshot-update --filter --grep --deselect --ignore --exclude --skip --no-run --lib
+    --test --package --collect-only --verbose --quiet --tb --nocapture --reporter --testNamePattern
+    --exit-zero"""
 )
 _GIVING_UP = _set("--abort --continue --dry-run")
 # A rule must not tell every session to run one of these before it starts.
@@ -95,42 +97,61 @@ def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
     first, tried = suspects[0], [part.typed for part in commands.segments(failure.command)]
     between: list[Segment] = []
     for step in later:
-        if _edits(step, failure):
+        if _edits(step, failure, first):
             break
-        if not step.command or step.status != "ok":
+        # A changed command that got as far as failing tests did get past the first failure.
+        further = step.status != "ok" and ordinary(step) and not ordinary(failure)
+        if not step.command or not (step.status == "ok" or further):
             continue
         parts = commands.segments(step.command)
         fresh = [part for part in parts if part.typed not in tried]
         again = next((part for part in parts if part.typed == first.typed), None)
+        gone = [part for part in suspects if all(part.typed != other.typed for other in parts)]
+        pairs = [(before, after) for before in gone for after in fresh if looks(before) or not looks(after)]
+        if further:
+            guess = (
+                guess or _first(_reworded, failure, step, pairs) or _first(_replaced, failure, step, pairs)
+            )
+            continue
         if step.unsandboxed and not failure.unsandboxed:
             twin = again or next((part for part in parts if part.name == first.name), None)
             if twin and failure.refused_by != "user":
                 return [Repair(Change("sandbox"), failure, step, first, twin)]
         if quoted := _quoted(failure, step, first):
             return [quoted]
-        gone = [part for part in suspects if all(part.typed != other.typed for other in parts)]
-        pairs = [(before, after) for before in gone for after in fresh if looks(before) or not looks(after)]
-        for before, after in pairs:
-            if change := _reworded(failure, before, after):
-                return [Repair(change, failure, step, before, after)]
+        if reworded := _first(_reworded, failure, step, pairs):
+            return reworded
         if again:
             first_run = [*between, *(part for part in parts[: parts.index(again)] if part in fresh)]
             found = _surroundings(failure, step, first, again, first_run, member)
             return [Repair(change, failure, step, first, again) for change in found]
-        for before, after in () if guess or ordinary(failure) else pairs:
-            if change := _replaced(failure, before, after):
-                guess = guess or [Repair(change, failure, step, before, after)]
+        if not (guess or ordinary(failure)):
+            guess = _first(_replaced, failure, step, pairs)
         between += fresh
     return guess
 
 
-def _edits(step: Step, failure: Step) -> bool:
+def _first(
+    compare: Callable[[Step, Segment, Segment], Change | None],
+    failure: Step,
+    step: Step,
+    pairs: list[tuple[Segment, Segment]],
+) -> list[Repair]:
+    for before, after in pairs:
+        if change := compare(failure, before, after):
+            return [Repair(change, failure, step, before, after)]
+    return []
+
+
+def _edits(step: Step, failure: Step, first: Segment) -> bool:
     if step.status != "ok" or not step.command:
         return step.status == "ok" and step.action in ("edit", "write", "subagent")
     line = read_line(step.command)
     if ordinary(failure) and line.changes:
         return True
-    return bool(line.writes) and not line.programs.isdisjoint(("sed", "cat", "echo", "printf"))
+    return bool(line.writes) and not line.programs.isdisjoint(
+        {"sed", "cat", "echo", "printf"} - {first.program}
+    )
 
 
 def _advisable(repair: Repair) -> bool:
@@ -144,7 +165,8 @@ def _advisable(repair: Repair) -> bool:
         return False
     if change.kind == "setup":
         mends = not _MENDING.isdisjoint(re.findall(r"[a-z]+", " ".join(change.new)))
-        return not (mends or program in _RISKY or failure.status == "blocked")
+        stages = change.new[:2] == ("git", "add")
+        return not (mends or stages or program in _RISKY or failure.status == "blocked")
     if failure.refused_by == "rule" and change.kind != "sandbox":
         # A way round the owner's rule is no fix, unless the refusal itself named it.
         return any(word in failure.error_line for word in change.new if word not in failure.command)
@@ -172,7 +194,7 @@ def _reworded(failure: Step, before: Segment, after: Segment) -> Change | None:
         return Change("sandbox") if prefix[0] in ("sudo", "doas") else Change("prefix", (), prefix)
     if prefix := _prefix(after, before):
         return Change("drop", prefix)
-    if before.typed[0] == after.typed[0] and before.name == after.name:
+    if before.typed[0] == after.typed[0] and commands.name(before) == commands.name(after):
         old, new = option_names(before), option_names(after)
         gone, added = tuple(sorted(old - new)), tuple(sorted(new - old))
         kept = _arguments(before)
@@ -193,9 +215,10 @@ def _lead(segment: Segment) -> Words:
 
 def _prefix(bare: Segment, wrapped: Segment) -> Words:
     """The words that `wrapped` puts before `bare`, whether or not they are a wrapper that ax knows."""
-    if bare.typed[0] not in wrapped.typed[1 : LONGEST_PREFIX + 1]:
+    start = bare.typed[0] if bare.typed[0] in wrapped.typed else bare.typed[0].removeprefix("./")
+    if start not in wrapped.typed[1 : LONGEST_PREFIX + 1]:
         return ()
-    at = wrapped.typed.index(bare.typed[0], 1)
+    at = wrapped.typed.index(start, 1)
     prefix, rest = wrapped.typed[:at], wrapped.typed[at + 1 :]
     if [word for word in rest if word[:1] != "-"][:1] != _arguments(bare)[:1] and bare.name != wrapped.name:
         return ()
@@ -213,8 +236,9 @@ def _timed(word: str, prefix: list[str]) -> bool:
     return word.isdigit() and prefix[0].endswith("timeout")
 
 
-def option_names(segment: Segment) -> set[str]:
-    return {word.partition("=")[0] for word in segment.typed if re.match(r"--?[A-Za-z]", word)}
+@lru_cache(maxsize=8192)
+def option_names(segment: Segment) -> frozenset[str]:
+    return frozenset(word.partition("=")[0] for word in segment.typed if re.match(r"--?[A-Za-z]", word))
 
 
 def _arguments(segment: Segment) -> list[str]:
@@ -249,18 +273,15 @@ def _surroundings(
         place = commands.inside(there, member.project_root or member.cwd)
         yield from [Change("folder", (), (place,))] if place else []
         return
-    preparing = [
-        tuple(part.typed)
-        for part in first_run
-        if part.program in _PREPARING
-        or (part.program not in INCIDENTAL and not looks(part) and part.name != before.name)
-        or (
-            part.name == before.name
-            and not looks(part)
-            and not part.verifies
-            and part.operands != before.operands
-        )
-    ]
+    preparing = [tuple(part.typed) for part in first_run if _prepares(part, before)]
     yield from (
         Change("setup", (), words) for words in dict.fromkeys(preparing) if len(commands.line(words)) <= 100
     )
+
+
+def _prepares(part: Segment, failed: Segment) -> bool:
+    """Whether running it could have cleared the way. Another check, or another try, could not."""
+    if part.program in INCIDENTAL:
+        return part.program in _PREPARING
+    retried = part.name == failed.name and (part.verifies or part.operands == failed.operands)
+    return bool(part.program) and not (looks(part) or retried or purpose(part) in ("test", "lint", "types"))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from ingest import shell
 from ingest.derive.command_lines import CHANGERS, READERS
@@ -57,15 +58,19 @@ def runs(command: str, names: Sequence[str]) -> bool:
 
 def suspects(failure: Step) -> list[Segment]:
     """The segments that may have failed, the likeliest first."""
-    said = set(re.findall(r"[\w.+-]*\w", failure.error_line.lower()))
-    parts = work(failure.command)
-    named = [
-        part for part in segments(failure.command) if part.program in said and part.program not in INCIDENTAL
-    ]
+    return _suspects(failure.command, failure.error_line)
+
+
+@lru_cache(maxsize=8192)
+def _suspects(command: str, error: str) -> list[Segment]:
+    said = set(re.findall(r"[\w.+-]*\w", error.lower()))
+    parts = work(command)
+    named = [part for part in segments(command) if part.program in said and part.program not in INCIDENTAL]
     if len(parts) < 2 or named:
         return [*named, *(part for part in parts if part not in named)]
     fallible = [part for part in parts if part.verifies or remote_of(part, part.name)]
-    return list(dict.fromkeys([*fallible, *sorted(reversed(parts), key=looks)]))
+    last_first = parts[::-1]
+    return list(dict.fromkeys([*fallible, *sorted(last_first, key=looks)]))
 
 
 @lru_cache(maxsize=8192)
@@ -84,6 +89,7 @@ def changes_files(segment: Segment) -> bool:
     return segment.name in CHANGERS
 
 
+@lru_cache(maxsize=8192)
 def purpose(segment: Segment) -> str | None:
     """Which kind of check it is, if any."""
     spelled = " ".join([segment.program, *segment.operands[:2]])
@@ -92,6 +98,7 @@ def purpose(segment: Segment) -> str | None:
     return next((kind for kind, pattern in _PURPOSES.items() if pattern.search(spelled)), None)
 
 
+@lru_cache(maxsize=8192)
 def spelled(path: str) -> str:
     """One spelling for a folder: Windows shells write `D:\\app`, `D:/app` and `/d/app`."""
     path = _DRIVE.sub(lambda drive: f"/{(drive[1] or drive[2]).lower()}", path.replace("\\", "/"))
@@ -113,6 +120,11 @@ def inside(path: str | None, root: str | None) -> str | None:
         return None
     path, root = spelled(path), spelled(root).rstrip("/")
     return "." if path == root else path[len(root) + 1 :] if path.startswith(f"{root}/") else None
+
+
+def shared_start(lines: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    columns = takewhile(lambda words: len(set(words)) == 1, zip(*lines, strict=False))
+    return tuple(words[0] for words in columns)
 
 
 def line(words: Iterable[str]) -> str:

@@ -25,13 +25,18 @@ SHORT = 4  # telling words
 _PREFERS = re.compile(
     r"(?:^|[,:] |\b(?:please|pls|just|and|but|so|we|you|should|must|to) )"
     r"(?:use|prefer|avoid|stop|quit|keep|stick|always|never|don'?t|do not|no more|no need|only)\b"
-    r"(?! (?:know|think|see|understand|get|worry|mind|care|have|seem|work|the server)\b)"
-    r"|\b(?:instead of|rather than|i prefer|i'd prefer|i don't want|i told you|i said|you should(?:n't| not)|must not)\b"
-    r"|\bwhy (?:are|aren't|did|didn't|do|don't) (?:you|we)\b|, not \w|^no \w+(?: \w+)?(?:,? please|[.!]*$| in )"
-    r"|\b(?:usa|usar|uses|utiliza|utilices|nunca|siempre|sempre|en vez de|en lugar de|no (?:añadas|pongas|hagas)"
-    r"|utilise[rz]?|jamais|toujours(?! pas)|au lieu d|plutôt|pas de|benutze|verwende|nutze|immer(?! noch)|niemals"
-    r"|(?:an)?statt|bitte (?:kein|nicht)\w*|não (?:use|faça)|em vez de|используй\w*|всегда|никогда|вместо|не надо)\b"
-    r"|使って|使わない|使用して|ないで|やめて|ではなく|じゃなく|代わりに|必ず|常に|禁止|不要|别|请用|应该用|总是|而不是|사용|하지 마|말고|대신"
+    r"(?! (?:know|think|see|understand|get|worry|mind|care|have|seem|work|going|trying|it up)\b)"
+    r"(?<!stop(?= the))"
+    r"|\b(?:instead of|rather than|i prefer|i'd prefer|i don't want|i told you|i said|must not|shouldn't be"
+    r"|you should(?:n't| not)|from now on|next time|remember to|before (?:you|\w+ing))\b"
+    r"|\bwhy (?:are|aren't|did|didn't|do|don't) (?:you|we)\b|, not \w"
+    r"|^no \w+(?: \w+)?(?:,| please|[.!]*$| in )"
+    r"|\b(?:usa|usar|uses|utiliza|utilices|nunca|siempre|en vez de|en lugar de|no (?:añadas|pongas|hagas)"
+    r"|sempre|não (?:use|faça)|em vez de|utilise[rz]?|jamais|toujours(?! pas)|au lieu d[eu]|plutôt|pas de"
+    r"|benutze|verwende|nutze|immer(?! noch)|niemals|(?:an)?statt|bitte (?:kein|nicht)\w*"
+    r"|используй\w*|всегда|никогда|вместо|не надо|gebruik|in plaats van|istället|invece|zamiast)\b"
+    r"|使って|使わない|使用して|ないで|やめて|ではなく|じゃなく|代わりに|必ず|常に|禁止"
+    r"|不要|别|请用|应该用|总是|而不是|사용|하지 마|말고|대신"
 )
 _REFUSES = re.compile(
     r"\b(?:don'?t|do not|never|stop|avoid|not|no more|instead of|rather than|why are you)\b"
@@ -43,7 +48,8 @@ class Statement(NamedTuple):
     message: Message
     text: str
     words: tuple[str, ...]
-    explicit: bool  # it asks for a way of working, rather than just objecting
+    explicit: bool  # it asks for a way of working
+    objects: bool  # it does that, or finds fault. Any other can only add to what those show
     reacts: bool  # the agent had already done something
 
     @property
@@ -58,20 +64,25 @@ def _terms(words: tuple[str, ...]) -> set[str]:
 @lru_cache(maxsize=4096)
 def _read(text: str) -> list[tuple[str, bool]]:
     said = [part for part in sentences(text)[:FIRST_SENTENCES] if len(part) <= LONGEST]
-    return [(part, _PREFERS.search(part.lower().replace("’", "'")) is not None) for part in said]
+    return [(part, _prefers(part)) for part in said]
+
+
+def _prefers(sentence: str) -> bool:
+    return _PREFERS.search(sentence.lower().replace("’", "'")) is not None
 
 
 def statements(sample: Sample) -> list[Statement]:
     """Oldest first."""
     found, begun = [], set()
     for message in sample.messages:
-        reacts = bool(message.corrects) or message.origin == "decline" or message.session_id in begun
+        declines = message.origin == "decline"
+        reacts = bool(message.corrects) or declines or message.session_id in begun
         begun.add(message.session_id)
-        objects = message.corrects and message.signal != "user_friction"
+        complains = message.signal in ("user_friction", "debug_fix")
         for text, explicit in [] if message.text.startswith("/") else _read(message.text):
-            if explicit or objects:
-                explicit |= message.origin == "decline"
-                found.append(Statement(message, text, content(text), explicit, reacts))
+            words, objects = content(text), explicit or (bool(message.corrects) and not complains)
+            if objects or (reacts and not complains and len(words) <= SHORT):
+                found.append(Statement(message, text, words, explicit or declines, objects, reacts))
     return found
 
 
@@ -81,13 +92,17 @@ def find(sample: Sample) -> Iterator[Finding]:
         for term in statement.terms:
             by_term[term].append(statement)
     spread = {term: _sessions(sample, said) for term, said in by_term.items()}
-    mentions = Counter(term for message in sample.messages for term in _terms(content(message.text)))
+    texts = Counter(message.text for message in sample.messages)
+    mentions: Counter[str] = Counter()
+    for text, times in texts.items():
+        mentions.update(dict.fromkeys(_terms(content(text)), times))
     used: set[Statement] = set()
     for term in sorted(by_term, key=lambda term: (-spread[term], " " not in term, term)):
         if spread[term] >= LEAST_SESSIONS and not used.issuperset(by_term[term]):
             said = _agreeing(term, by_term[term])
             # A word that fills ordinary requests too is a part of the project, not a preference about it.
-            if (term in _TOOLS or 2 * len(said) > mentions[term]) and _holds(sample, term, said):
+            telling = term in _TOOLS or 2 * sum(statement.objects for statement in said) > mentions[term]
+            if telling and _holds(sample, term, said):
                 used.update(said)
                 yield _finding(sample, term, said)
 
@@ -115,12 +130,17 @@ def _agreeing(term: str, said: list[Statement]) -> list[Statement]:
 
 
 def _holds(sample: Sample, term: str, said: list[Statement]) -> bool:
-    explicit = [statement for statement in said if statement.explicit]
-    if " " not in term and term not in _TOOLS:
-        explicit = [statement for statement in explicit if len(set(statement.words)) <= SHORT]
+    objecting = [statement for statement in said if statement.objects]
+    if " " not in term:
+        # One word says less than two, so it must be what a request is plainly about.
+        plain = term in _TOOLS
+        objecting = [s for s in objecting if s.explicit and (plain or len(set(s.words)) <= SHORT)]
     reacting = [statement for statement in said if statement.reacts]
-    enough = min(_sessions(sample, explicit), _sessions(sample, reacting)) >= 2
-    return enough and _sessions(sample, said) >= LEAST_SESSIONS
+    return (
+        _sessions(sample, said) >= LEAST_SESSIONS
+        and min(_sessions(sample, objecting), _sessions(sample, reacting)) >= 2
+        and any(statement.explicit for statement in objecting)
+    )
 
 
 def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
@@ -130,7 +150,7 @@ def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
     return Finding(
         trigger=f"correction:{term}",
         title=f"You keep saying {quote(best[0], 70)}",
-        hypothesis=f"You had to say this in {share(sample, cases)}. Every session reads the guidance, so it need be said only there.",
+        hypothesis=f"You had to say this in {share(sample, cases)}.",
         wordings=[
             f"The user has had to repeat this, so follow it without being told: {text}" for text in words
         ],
@@ -155,6 +175,6 @@ def _best_words(term: str, said: list[Statement]) -> list[str]:
 def _clause(term: str, text: str) -> str:
     """The sentence without opening clauses that are about something else."""
     head, comma, rest = text.partition(", ")
-    if comma and not _PREFERS.search(head.lower()) and term.split()[0] not in content(head):
-        return _clause(term, rest) if _PREFERS.search(rest.lower()) else text
+    if comma and not _prefers(head) and term.split()[0] not in content(head):
+        return _clause(term, rest) if _prefers(rest) else text
     return text

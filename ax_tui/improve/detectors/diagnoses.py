@@ -34,10 +34,12 @@ _UNSET = _any(
     r"not set|unset|must be set|is required|not defined|unbound variable|missing|keyerror|not found"
 )
 _OPTION = _any(
-    r"(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such|bad) (?:shorthand )?(?:option|flag|argument|switch)|flag provided but not"
+    r"(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such|bad) (?:option|flag|argument|switch)",
+    r"unknown shorthand flag|flag provided but not",
 )
 _ABSENT = _any(
-    r"no such file|enoent|not exist|(?:file|directory) not found|(?:cannot|could not|can't) (?:find|open|access|stat)",
+    r"no such file|enoent|not exist|(?:file|directory) not found",
+    r"(?:cannot|could not|can't) (?:find|open|access|stat)",
     r"did not match any|not in the working tree|does not contain main module|no tests? (?:files )?found",
 )
 _MISSED = _any(r"(?:string|text)\b.*\bnot found|(?:failed to|could not) find (?:expected lines|context|the)")

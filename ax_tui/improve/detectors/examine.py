@@ -1,14 +1,15 @@
 """Runs every detector over one project, and brings its open proposals into line with what they find."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from ax_tui.improve.detectors import correction, failure, followups, repository, retro, routine, workaround
-from ax_tui.improve.detectors.changes import repairs
+from ax_tui.improve.detectors.changes import ordinary, repairs
 from ax_tui.improve.detectors.diagnoses import diagnose
-from ax_tui.improve.detectors.findings import Finding
+from ax_tui.improve.detectors.findings import LEAST_SESSIONS, Finding
 from ax_tui.improve.proposals import Draft, confidence_for, propose
 from models.history import Alternative, Decision
 from models.improve import Proposal
@@ -38,7 +39,12 @@ def examine(project: str) -> int:
 
 
 def findings(sample: Sample, project: str) -> list[Finding]:
-    repaired = repairs(sample, sample.failures)
+    # Most failures are checks that found something, each a different thing: too rare to be worth following.
+    causes = Counter(step.cause for step in sample.failures)
+    followed = [
+        step for step in sample.failures if not ordinary(step) or causes[step.cause] >= LEAST_SESSIONS
+    ]
+    repaired = repairs(sample, followed)
     diagnoses = diagnose(sample, sample.failures, repaired)
     # Where two explain the same calls, the earlier here says more.
     found = _distinct(

@@ -21,7 +21,7 @@ WORDINGS = {
     "tool": ("There is no {name} tool", "There is no {name} tool here: do not call it."),
     "program": (
         "{name} is not installed",
-        "Do not run {name}: it is not on the path here. Use what the project already has, or ask before installing it.",
+        "Do not run {name}: it is not on the path here. Use what the project has, or ask to install it.",
     ),
     "script": (
         "{name} does not exist",
@@ -33,7 +33,7 @@ WORDINGS = {
     ),
     "module": (
         "The module {name} is missing",
-        "The module {name} is not installed where {command} runs. Do not rely on it, or ask for it to be added.",
+        "The module {name} is missing where {command} runs. Do not rely on it, or ask to add it.",
     ),
     "variable": (
         "{command} needs {name}",
@@ -82,11 +82,7 @@ def _shapes(diagnosis: Diagnosis, cases: list[Step]) -> list[Shape]:
 def _shared_words(cases: list[Step]) -> list[str]:
     """How all of these commands begin."""
     lines = [parts[0] for case in cases if (parts := commands.suspects(case))]
-    shared = []
-    for words in zip(*(part.typed[:5] for part in lines), strict=False):
-        if len(set(words)) > 1:
-            break
-        shared.append(words[0])
+    shared = list(commands.shared_start(part.typed[:5] for part in lines))
     return shared or ranked(part.name for part in lines)[0].split()
 
 

@@ -21,7 +21,7 @@ def drafts(sample: Sample, project: str) -> Iterator[Draft]:
         proposal = Proposal.get_by_id(experiment.proposal_id)
         if offer := removal(proposal, experiment):
             yield offer
-        elif proposal.form == "guidance" and (guard := _guard(sample, proposal, experiment.landed_at)):
+        elif proposal.form == "guidance" and (guard := _guard(sample, proposal, experiment.landed_at or 0)):
             yield guard.draft(sample, project)
 
 
@@ -59,10 +59,10 @@ def _guard(sample: Sample, proposal: Proposal, landed_at: int) -> Finding | None
     if len(later.sessions(cases)) < LEAST_RECURRENCES:
         return None
     return Finding(
-        trigger=proposal.trigger,
+        trigger=proposal.trigger or proposal.title,
         title=f"Guard against {what}",
         hypothesis=f"The rule {proposal.id} is in the guidance, yet it happened again in "
-        f"{len(later.sessions(cases))} of the {len(later.roots)} sessions since. A guard stops the call itself.",
+        f"{len(later.sessions(cases))} of the {len(later.roots)}  sessions since.",
         wordings=[f"Stop the call and tell the agent: {proposal.wording().text}"],
         matcher=matcher,
         cases=cases,

@@ -11,9 +11,20 @@ _PASTED = re.compile(
 _END = re.compile(r"(?<=[.?!;])\s+|(?<=[。？！])|\s*\n\s*")
 # Japanese and Chinese put no spaces: a run of katakana is a word, and kana between words are grammar.
 _WORD = re.compile(r"[\u30a1-\u30ff]{2,}|[\u4e00-\u9fff]+|[^\W_\u3040-\u9fff]+(?:['.][^\W_\u3040-\u9fff]+)*")
-_SLIGHT = frozenset(STOP_WORDS.phrases) | frozenset(
-    ["no", "not", "never", "always", "don't", "dont", "doesn't", "didn't", "isn't", "aren't", "can't", "cant", "won't", "shouldn't", "should", "must", "stop", "avoid", "instead", "rather", "use", "using", "used", "prefer", "why", "still", "again", "already", "told", "said", "keep", "keeps", "want", "need", "make", "sure", "go", "ahead", "get", "one", "way", "thing", "things", "more", "less", "only", "even", "really", "actually", "wait", "yet", "every", "time", "ever", "here's", "you're", "we're", "we'd", "there's", "i'm", "possible", "anymore", "ok", "hey", "thanks", "thank", "sorry", "pls", "plz", "well", "right", "wrong", "good", "bad", "fine", "continue", "proceed", "try", "put", "add", "adding", "added", "write", "writing", "wrote", "run", "running", "ran", "project", "repo", "remember", "without", "before", "after", "out", "off", "el", "la", "los", "las", "un", "una", "de", "del", "en", "por", "favor", "que", "qué", "y", "con", "para", "se", "es", "usa", "usar", "uses", "utiliza", "vez", "lugar", "nunca", "siempre", "le", "les", "des", "du", "et", "ne", "pas", "tu", "il", "utilise", "utiliser", "n'utilise", "jamais", "toujours", "au", "lieu", "plutôt", "pourquoi", "à", "ici", "sin", "der", "die", "das", "den", "ein", "eine", "und", "nicht", "kein", "keine", "bitte", "immer", "nie", "niemals", "statt", "anstatt", "benutze", "verwende", "nutze", "wir", "warum", "hier", "mit", "zu", "ist", "não", "o", "os", "em", "com", "sempre", "uma", "ao", "invés", "nein", "non", "нет", "не", "используй", "всегда", "никогда", "вместо", "пожалуйста", "и", "в", "на", "使", "使用", "代", "必", "常", "下", "願", "用", "请", "不要", "别"]
-)
+_SLIGHT_WORDS = """
+    no not never always don't dont doesn't didn't isn't aren't can't cant won't shouldn't should
+    must stop avoid instead rather use using used prefer why still again already told said keep
+    keeps want need make sure go ahead get one way thing things more less only even really actually
+    wait yet every time ever here's you're we're we'd there's i'm possible anymore ok hey thanks
+    thank sorry pls plz well right wrong good bad fine continue proceed try put add adding added
+    write writing wrote run running ran project repo remember without before after out off el la los
+    las un una de del en por favor que qué y con para se es usa usar uses utiliza vez lugar nunca
+    siempre le les des du et ne pas tu il utilise utiliser n'utilise jamais toujours au lieu plutôt
+    pourquoi à ici sin der die das den ein eine und nicht kein keine bitte immer nie niemals statt
+    anstatt benutze verwende nutze wir warum hier mit zu ist não o os em com sempre uma ao invés
+    nein non нет не используй всегда никогда вместо пожалуйста и в на 使 使用 代 必 常 下 願 用 请 不要 别
+"""
+_SLIGHT = frozenset([*STOP_WORDS.phrases, *_SLIGHT_WORDS.split()])
 _HAN_GRAMMAR = re.compile("不要|不用|应该|总是|永远|必须|使用|而不是|[请别用的了吗吧把我你们要是在都]")
 
 

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from ax_tui.improve.detectors import changes, commands, correction, repository, retro, routine
 from ax_tui.improve.detectors.diagnoses import diagnose
 from ax_tui.improve.detectors.phrases import content
+from ax_tui.improve.detectors.shapes import any_fits
 from ax_tui.improve.detectors.workaround import has_cause
 from ax_tui.improve.forms import slug
 from models.calls import CallFact
@@ -79,6 +80,14 @@ def recurring(matcher: Matcher, sample: Sample) -> list[Step]:
     return [step for step in failures if step.uid in marked or has_cause(step, causes, matcher["programs"])]
 
 
+def blocks(proposal: Proposal, sample: Sample) -> int:
+    """How many calls of its failing shape a hook or rule stopped."""
+    stopped = (step for step in sample.failures if step.refused_by == "rule")
+    return sum(
+        any_fits(proposal.matcher.get("shapes", ()), commands.segments(step.command)) for step in stopped
+    )
+
+
 def _as_data(change: changes.Change) -> Any:
     return json.loads(json.dumps(change))
 
@@ -118,7 +127,11 @@ def _error(matcher: Matcher, sample: Sample) -> Counted:
 
 
 def _correction(matcher: Matcher, sample: Sample) -> Counted:
-    said = [s.message for s in correction.statements(sample) if not s.terms.isdisjoint(matcher["terms"])]
+    said = [
+        s.message
+        for s in correction.statements(sample)
+        if s.objects and not s.terms.isdisjoint(matcher["terms"])
+    ]
     return set(sample.roots), sample.sessions(said), set()
 
 

@@ -87,7 +87,8 @@ def main_branch(sample: Sample) -> Iterator[Finding]:
     yield Finding(
         trigger="main-branch",
         title=f"Work in a worktree, not on `{branch[0]}`",
-        hypothesis=f"This repository uses worktrees, yet files were edited on `{branch[0]}` in {share(sample, cases)}.",
+        hypothesis=f"This repository uses worktrees, yet files were edited on `{branch[0]}` "
+        f"in {share(sample, cases)}.",
         wordings=[
             f"{rule}: first make a worktree on a new branch (`git worktree add`), and work there.",
             f"{rule}: first create a branch.",

@@ -100,7 +100,7 @@ def _finding(sample: Sample, group: list[Retro], advised: list[str]) -> Finding:
     return Finding(
         trigger=f"retro:{' '.join(words[:8])}",
         title=f"Retros keep reporting {quote(group[-1].failed or '', 70)}",
-        hypothesis=f"{len(group)} retros report the same failure, {_occurrences(group)} times in all: {failed}.",
+        hypothesis=f"{len(group)} retros report it, {_occurrences(group)} times in all: {failed}.",
         wordings=[f"A lesson from earlier sessions here: {quote(text, 240)}" for text in ranked(advised)],
         matcher={"kind": "retro", "words": words},
         citations=citations,

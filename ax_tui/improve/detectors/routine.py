@@ -105,7 +105,7 @@ def _ran(steps: list[Step]) -> dict[str, Segment]:
 def _shared_steps(answers: list[dict[str, Segment]]) -> list[Segment]:
     """The commands that most of these answers ran, in their usual order; one example of each."""
     places: dict[str, list[float]] = defaultdict(list)
-    examples = {}
+    examples: dict[str, Segment] = {}
     for ran in answers:
         examples |= ran
         for at, name in enumerate(ran):

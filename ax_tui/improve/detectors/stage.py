@@ -8,6 +8,7 @@ from models.evidence import Mark
 from models.store import evidence, ledger
 
 MARK = "proposals:"
+READS = ("outcomes", "signals")  # the stages whose rows the detectors read
 # In a project of more sessions than this, lines added to known sessions are examined only this often.
 LARGE = 100
 PAUSE_SECONDS = 120
@@ -47,10 +48,11 @@ class State(NamedTuple):
 def run(context: Context) -> int:
     stored = Mark.select().where(Mark.name.between(MARK, f"{MARK}\U0010ffff")).tuples()
     marks = {name.removeprefix(MARK): (text if context.seen else "", at) for name, text, at in stored}
-    overall = str([revision(), *ledger.execute_sql(_OVERALL).fetchone()])
+    derived = list(Mark.select(Mark.version, Mark.revision).where(Mark.name.in_(READS)).tuples())
+    overall = str([revision(), derived, *ledger.cursor().execute(_OVERALL).fetchone()])
     if marks.pop("", ("", 0))[0] == overall:
         return 0
-    states = dict.fromkeys(marks, State()) | _states()
+    states = dict.fromkeys(marks, State()) | _states(derived)
     changed = [name for name in sorted(states) if name not in marks or marks[name][0] != states[name].text]
     due = [name for name in changed if name not in marks or not _can_wait(states[name], *marks[name])]
     created = 0
@@ -77,11 +79,15 @@ def _mark(name: str, text: str | None) -> None:
         Mark.replace(name=MARK + name, version=text, revision=int(time.time())).execute()
 
 
-def _states() -> dict[str, State]:
+def _states(derived: list[tuple[str, int]]) -> dict[str, State]:
     skills = str(evidence.execute_sql("SELECT count(*), count(removed_at) FROM skill").fetchone())
-    states = {name: State(count, latest, skills) for name, count, latest in evidence.execute_sql(_SESSIONS)}
+    rest = skills + " ".join(version for version, _ in derived)
+    # Where one of those stages was left out, the project changes once more when it catches up.
+    reached = min((seen for _, seen in derived), default=0)
+    sessions = evidence.execute_sql(_SESSIONS)
+    states = {name: State(count, min(latest, reached), rest) for name, count, latest in sessions}
     for number, sql in enumerate(_BY_PROJECT):
-        for project, *values in ledger.execute_sql(sql):
+        for project, *values in ledger.cursor().execute(sql):
             state = states.get(project, State())
             states[project] = state._replace(rest=f"{state.rest} {number}{values}")
     return {name: state for name, state in states.items() if name}

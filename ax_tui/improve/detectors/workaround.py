@@ -15,7 +15,7 @@ from models.samples import Sample, Step
 SUCCESSES_READ = 100
 # An agent tries these only for one reason, however the error is worded.
 TELLING = ("drop", "prefix", "program", "folder", "setup", "quote")
-OWNERS = " Prose cannot lift it: the lasting fix is a sandbox or permission setting, which is for the owner to decide."
+OWNERS = " The lasting fix is a sandbox or permission setting, which is for the owner to decide."
 
 
 def find(sample: Sample, repairs: list[Repair], diagnoses: Mapping[str, Diagnosis]) -> Iterator[Finding]:
@@ -51,7 +51,10 @@ def _agreeing(sample: Sample, change: Change, repairs: list[Repair]) -> list[Rep
             groups["subject", subject(repair), failure.outcome or ""].append(repair)
     enough = [group for group in groups.values() if _sessions(sample, group) >= LEAST_SESSIONS]
     kept = {repair.failure.uid for group in enough for repair in group}
-    return [repair for repair in repairs if repair.failure.uid in kept]
+    agreed = [repair for repair in repairs if repair.failure.uid in kept]
+    # A rerun whose checks then failed is weaker evidence, and is needed only where there is too little else.
+    outright = [repair for repair in agreed if repair.worked.status == "ok"]
+    return outright if _sessions(sample, outright) >= LEAST_SESSIONS else agreed
 
 
 def _finding(
@@ -98,12 +101,13 @@ def _finding(
 
 
 def _hypothesis(sample: Sample, change: Change, cases: list[Step], fixed: int, error: str) -> str:
-    mostly = "" if len({case.cause for case in cases}) == 1 else "most often "
-    each = "each" if fixed == len(sample.sessions(cases)) else str(fixed)
+    hit = len(sample.sessions(cases))
+    flagged = len(sample.sessions(case for case in cases if not case.hidden))
+    unseen = f" ({flagged} with an error status; in the rest only the output showed it)" * (0 < flagged < hit)
+    some = "errors such as " * (len({case.cause for case in cases}) > 1)
     how = "with more permission" if change.kind == "sandbox" else "after the same change"
-    told = (
-        f"It failed in {share(sample, cases)}, {mostly}with {error}. In {each} of them it then worked {how}."
-    )
+    told = f"It failed in {share(sample, cases)}{unseen}, with {some}{error}."
+    told += f" In {'each' if fixed == hit else fixed} of them it then worked {how}."
     return told + OWNERS if change.kind == "sandbox" else told
 
 

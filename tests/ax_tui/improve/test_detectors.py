@@ -105,6 +105,8 @@ CORRECTIONS = {
         ],
         "commit without asking",
     ),
+    "terse": (["no emojis in commit messages", "Stop putting emoji in them", "drop the emojis"], "emoji"),
+    "dutch": (["gebruik pnpm, geen npm", "använd pnpm istället för npm", "użyj pnpm zamiast npm"], "pnpm"),
     "japanese": (
         ["コメントは書かないでください", "コメントを追加しないで", "不要なコメントはやめてください"],
         "コメント",
@@ -123,6 +125,10 @@ CHATTER = {
     "unrelated": ["don't touch the header", "use a map here instead", "never mind, keep the footer"],
     "changed-mind": ["use yarn", "always use yarn", "don't use yarn"],
     "twice": ["use pnpm", "use pnpm", "looks good"],
+    "urging": ["keep going"] * 3,
+    "orders": ["commit please", "run pytest and ruff", "stop the dev server"] * 3,
+    "nouns": ["don't change the tests", "use the tests in e2e", "only run the fast tests"],
+    "mentions": ["install with pnpm and build", "pnpm test fails", "why is pnpm slow?"],
     "approvals": ["yes, go ahead", "yes, go ahead", "yes, go ahead"],
 }
 
@@ -287,6 +293,16 @@ def test_the_window_is_the_last_hundred_sessions_of_an_old_history(home, refresh
     repeat(home, ["ls"], first=97, times=1)
     refresh()
     assert proposals() == []
+
+
+def test_a_project_examined_before_its_calls_were_classified_is_examined_again(home, refresh):
+    repeat(home, [NO_PYTEST, WITH_UV], times=2)
+    refresh()
+    repeat(home, [NO_PYTEST, WITH_UV], first=2, times=1)
+    refresh(stages=frozenset(["claude", "proposals"]))
+    assert proposals() == []
+    refresh()
+    assert len(proposals()) == 1
 
 
 def test_only_projects_that_changed_are_examined_again(home, refresh, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 from ax_tui.improve import experiments
 from ax_tui.improve.verdicts import Counts, chance_of_fall, suggest
-from models.improve import Checkpoint
+from models.improve import Checkpoint, Proposal
 from tests.ax_tui.improve.histories import NO_PYTEST, START, WITH_UV, play, proposals, repeat, session
 
 TRIALS = 1500
@@ -171,6 +171,16 @@ def test_a_cause_that_outlives_its_rule_is_proposed_as_a_guard(home, shop, refre
     (guard,) = proposals()
     assert (guard.form, guard.sessions) == ("hook", 2)
     assert guard.matcher["shapes"] == [{"runs": ["pytest"], "leading": True}]
+
+
+def test_a_guards_blocks_are_listed_and_are_not_recurrences(home, shop, refresh, landed):
+    Proposal.update(form="hook").execute()
+    said = "PreToolUse:Bash hook error: [guard]: use uv"
+    stopped = [lambda made: made.tool("Bash", {"command": "pytest -q"}, said, error=True), WITH_UV]
+    repeat(home, stopped, first=20, cwd=shop)
+    (due,) = refresh().checkpoints
+    assert (due["hits"], due["opportunities"]) == (0, 3)
+    assert due["reason"].endswith("The guard stopped 3 calls.")
 
 
 def test_a_skill_is_judged_by_its_use(home, shop, ax, now):
