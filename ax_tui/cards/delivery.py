@@ -46,10 +46,12 @@ def at_prompt(db: sqlite3.Connection, event: Event, deadline: float) -> str:
     if not reason:
         query, vector = gate.searched(prompt), None
         if config.embedding_url:  # a local model takes too long to load
-            from ax_tui.cards.embeddings import query_vector
+            began = time.monotonic()
+            from ax_tui.cards import embeddings, endpoint  # noqa: F401
 
+            deadline += time.monotonic() - began  # start-up, like the other imports; the alarm bounds it
             limit = min(time.monotonic() + EMBED_SECONDS, deadline - SEARCH_SECONDS)
-            vector = query_vector(db, config, query, limit)
+            vector = embeddings.query_vector(db, config, query, limit)
         hits = retrieval.unchanged(db, retrieval.search(db, config, query, scopes.here(event.cwd), vector))
     with store.writing(db):
         _note_session(db, event)

@@ -1,6 +1,5 @@
 """Vectors for texts, from a local sentence model or an endpoint. Everything works without them."""
 
-import json
 import math
 import os
 import sqlite3
@@ -91,7 +90,9 @@ def _vectors(config: Config, texts: Sequence[str], deadline: float | None = None
         raise Unavailable("No embedding model is configured. Set cards.embedding_model.")
 
     def work() -> Vectors:
-        raw = _from_endpoint(config, texts) if config.embedding_url else _local(model)(texts)
+        from ax_tui.cards import endpoint
+
+        raw = endpoint.vectors(config, texts) if config.embedding_url else _local(model)(texts)
         lengths = [math.hypot(*vector) for vector in raw]
         if len(raw) != len(texts) or not all(0 < length < math.inf for length in lengths):
             raise ValueError("it did not give a vector for each text")
@@ -121,25 +122,6 @@ def _within(deadline: float | None, work: Callable[[], Any]) -> Any:
     if isinstance(outcome[0], Unavailable):
         raise outcome[0]
     return outcome[0]
-
-
-def _from_endpoint(config: Config, texts: Sequence[str]) -> Vectors:
-    import urllib.request
-    from pathlib import Path
-
-    from ingest.redact import outgoing
-
-    home = Path(os.environ.get("AX_HOME") or Path.home())
-    body = {"model": config.embedding_model, "input": outgoing([text or " " for text in texts], home)}
-    url = f"{(config.embedding_url or '').rstrip('/')}/embeddings"
-    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
-    if name := config.embedding_key_env:
-        if not (key := os.environ.get(name, "").strip()) or not key.isprintable():
-            raise ValueError(f"{name} holds no key, and cards.embedding_key_env names it")
-        request.add_unredirected_header("Authorization", f"Bearer {key}")
-    with urllib.request.urlopen(request, timeout=20) as response:
-        rows = json.load(response)["data"]
-    return [row["embedding"] for row in sorted(rows, key=lambda row: row.get("index", 0))]
 
 
 def _model_files(model: str, *, fetch: bool = False) -> list[str]:
