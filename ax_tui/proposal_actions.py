@@ -3,18 +3,20 @@
 import shlex
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-from ax_tui.cards.actions import missing_hooks
 from ax_tui.history import alternatives, changes, rollback
 from ax_tui.history.changes import Change
 from ax_tui.history.units import Refused, WholeFile
-from ax_tui.hooks import generated, install
-from ax_tui.improve import decisions, experiments, forms, lifecycle, targets
+from ax_tui.improve import decisions, forms, lifecycle, targets
 from ingest.redact import mask
 from models.errors import AxError
 from models.improve import Proposal, find_proposal
 from models.settings import Settings
 from screens.proposal_port import Detail, Done, Plan, Way
+
+if TYPE_CHECKING:
+    from ax_tui.hooks.generated import Guard
 
 CARD = "A card reaches the agent only when a prompt calls for it."
 FINAL = "A verdict is locked once, and that ends the measuring."
@@ -22,6 +24,8 @@ OVERWRITES = "Restoring it anyway loses those edits."
 
 
 class ProposalActions:
+    """Guards, cards and experiments are imported by the methods, which run off the UI thread."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
@@ -46,7 +50,9 @@ class ProposalActions:
         note = "" if diff else "The file already says this. Applying starts the measuring."
         return detail._replace(ways=["apply", "brief", *guard, *card], diff=diff, note=note)
 
-    def _guard(self, proposal: Proposal) -> generated.Guard | None:
+    def _guard(self, proposal: Proposal) -> "Guard | None":
+        from ax_tui.hooks import generated
+
         guard = generated.guard_for(self.settings, proposal)
         own = guard and Proposal.get_or_none(Proposal.id == guard.id)
         return None if own and own.status != "open" else guard
@@ -80,6 +86,8 @@ class ProposalActions:
         return detail._replace(diff=mask("".join(diffs)), note=note)
 
     def plan_accept(self, id: str, way: Way, wording: str | None) -> Plan:
+        from ax_tui.cards.actions import missing_hooks
+
         proposal = find_proposal(id)
         if way == "guard":
             return self._plan_guard(proposal)
@@ -102,6 +110,8 @@ class ProposalActions:
         return Done(f"Wrote {done.path}. Have an agent follow it. u undoes it.", id)
 
     def _plan_guard(self, proposal: Proposal) -> Plan:
+        from ax_tui.hooks import generated
+
         guard, offer = self._guard(proposal), generated.offer(self.settings, proposal)
         if not (guard and offer):
             raise AxError(f"{proposal.id} offers no guard.")
@@ -114,7 +124,9 @@ class ProposalActions:
         message = "\n".join(offer["summary"][:2])
         return Plan("Write a guard?", "Write it", offer["accept"], write, message, diff)
 
-    def _plan_install(self, guard: generated.Guard) -> Plan:
+    def _plan_install(self, guard: "Guard") -> Plan:
+        from ax_tui.hooks import install
+
         plan = install.plan_install(self.settings, guard.path)
 
         def carry_out() -> Done:
@@ -168,6 +180,8 @@ class ProposalActions:
         )
 
     def plan_lock(self, id: str, verdict: str) -> Plan:
+        from ax_tui.improve import experiments
+
         standing, words = experiments.standing(id), verdict.replace("_", " ")
 
         def carry_out() -> Done:

@@ -124,8 +124,8 @@ def proposal_preview(row: Row, detail: Detail, wording: str, home: Path, width: 
     yield _section("Evidence", enter=bool(row["evidence"]) and "Cases")
     yield prose(row["hypothesis"])
     if row["evidence"]:
-        yield from ("", *case(row["evidence"][0], width, CASE_LINES))
-    yield from ("", *_figures(row, detail, width))
+        yield stacked(["", *case(row["evidence"][0], width, CASE_LINES)])
+    yield stacked(["", *_figures(row, detail, width)])
     if is_open:
         usual, *others = detail.ways
         other = " or ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))

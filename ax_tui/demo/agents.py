@@ -73,6 +73,7 @@ class Agent:
         self.job = project.job(number)
         kind = self.job.subject.partition(":")[0]
         branch = "main" if random.random() < 0.3 else f"{kind}/{Path(self.job.file).stem.lower()}"
+        self.branch = branch
         id = str(uuid.UUID(int=random.getrandbits(128), version=4))
         model = CODEX_MODELS[number > 5] if codex else random.choice(CLAUDE_MODELS)
         harness = Codex if codex else Claude
@@ -123,7 +124,7 @@ class Agent:
         subject, repository = self.job.subject, self.repository
         repository.at = self.session.at
         printed = repository.write(self._edited).git("commit", "--all", "--message", subject)
-        self.session.shell(f'git commit -am "{subject}"', printed.replace("main", self.session.branch, 1))
+        self.session.shell(f'git commit -am "{subject}"', printed.replace("main", self.branch, 1))
 
     def _text(self, file: str) -> str:
         return self._edited.get(file) or (self.repository.path / file).read_text(encoding="utf-8")

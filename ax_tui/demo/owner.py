@@ -137,6 +137,5 @@ def _log(settings: Settings, agent: Agent, hook: Hook, verdict: Verdict, **field
 def write_retros(settings: Settings, story: Story) -> None:
     for name in (*RETROS, *DRAFTED):
         session = find_session(story.agents[name].session.id)
-        with clock_at(min(clock.now(), session.ended_at + 5 * clock.MINUTE)):
-            fields = RETROS.get(name) or heuristic.draft(session)
-            versions.save(settings, session, fields, "manual" if name in RETROS else "heuristic")
+        fields = RETROS.get(name) or heuristic.draft(session)
+        versions.save(settings, session, fields, "manual" if name in RETROS else "heuristic")

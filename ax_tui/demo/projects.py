@@ -130,8 +130,9 @@ STOREFRONT = Project(
     "storefront",
     {
         "CLAUDE.md": "@AGENTS.md\n",
-        "AGENTS.md": "# storefront\n\nThe web shop. React and TypeScript, in one workspace.\n\n## Commands\n\n"
-        "- Install with `npm install`.\n- Test with `pnpm test`.\n\n## Style\n\n- One component to a file.\n",
+        "AGENTS.md": "# storefront\n\nThe web shop. React and TypeScript, in one workspace.\n\n"
+        "## Commands\n\nTest with `pnpm test`.\nInstall with `npm install`.\n\n"
+        "## Style\n\n- One component to a file.\n",
     },
     _jobs("""
 Add a dark theme to the product page | web/src/theme.ts | export const dark = true; | feat: add a dark theme

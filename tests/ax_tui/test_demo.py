@@ -13,11 +13,6 @@ from models.evidence import Session
 from models.git import Produced
 from models.store import close_stores, open_stores
 
-OPEN = {
-    "Use `pnpm`, not `npm`": "286eaf46a5b0",
-    "Use `docker compose`, not `docker-compose`": "bd3e4c000c7c",
-}
-
 
 def test_the_demo_has_something_for_every_screen(home, monkeypatch, processes):
     monkeypatch.setenv("AX_NOW", "2026-03-09T00:10:00Z")
@@ -67,9 +62,9 @@ def test_the_demo_is_the_same_at_any_hour_and_ignores_the_users_folders(home, mo
     monkeypatch.setenv("AX_NOW", "2027-08-01T23:50:00Z")
     digest = ax("--demo", "--once")
     assert "This is a demo" in digest.err
-    for title, id in OPEN.items():
-        assert any(id in line and title in line for line in digest.out.split("\n"))
     monkeypatch.delenv("AX_NOW")
-    listed = {row["title"]: row["id"] for row in ax.rows("--demo", "improve", "list")}
-    assert listed.items() >= OPEN.items()
+    top = ax.rows("--demo", "improve", "recommend", "--limit", 3)
+    assert len(top) == 3
+    for row in top:
+        assert f"{row['id']}  {row['project']}: {row['title']}" in digest.out
     assert not list(home.iterdir())
