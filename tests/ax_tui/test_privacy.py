@@ -11,6 +11,7 @@ from ax_tui.mcp.tools import TOOLS
 from ax_tui.settings import load_settings
 from ax_tui.web.links import path_of
 from ingest.redact import MASK
+from tests.ax_tui.compare_cases import worded
 from tests.ax_tui.planted import SECRETS, WORD
 
 
@@ -99,3 +100,22 @@ async def test_no_share_page_or_mcp_reply_leaks(planted, ax, serve, tmp_path):
     assert json.loads(left[f"gist {planted.sessions[3]}"])["commits"][0]["subject"].startswith(
         f"fix: {WORD} ~/notes"
     )
+
+
+def test_no_export_of_a_comparison_leaks(planted, ax, tmp_path):
+    # Given to the ledger as they are, so that only the export's own redaction stands in the way.
+    about = {"title": planted.text, "model": planted.text, "flags": {"note": planted.text}}
+    runs = [
+        worded(text, **about)
+        for text in (planted.text, f"Also {planted.text}".replace("Bearer ", "Bearer  "))
+    ]
+    runs.append(worded("Nothing secret", title=planted.text))
+    files = {flag: tmp_path / f"export.{flag}" for flag in ("csv", "md", "json")}
+    exports = [f"--{flag}={file}" for flag, file in files.items()]
+    for word, ids in (("history", runs), ("sessions", planted.sessions)):
+        assert ax(word, "compare", *ids, "--diff", *exports).status == 0
+        for file in files.values():
+            text = file.read_text()
+            text = text.replace("\\", "") if file.suffix == ".md" else text
+            assert WORD in text and MASK in text and "~/" in text
+            assert planted.leaks(text) == []

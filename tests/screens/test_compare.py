@@ -48,7 +48,8 @@ async def test_the_picker_adds_and_drops_columns(open_app, tries):
         assert labels(user) == [tries[2][:8], "bbbbbbbb"] and user.screen.pinned is None
 
 
-async def test_marked_runs_with_a_reference_and_the_word_diff(open_app, settings):
+async def test_marked_runs_with_a_reference_and_the_word_diff(open_app, monkeypatch):
+    monkeypatch.setattr("ax_tui.history.runs._version", lambda: "1.0.0")
     for took, text in enumerate((FULL, OTHER, SHORT), 1):
         worded(text, took=took * 700)
     async with open_app() as user:
