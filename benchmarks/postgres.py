@@ -18,11 +18,8 @@ USER = "ax"
 
 def programs() -> Path | None:
     """The folder of the server's programs. Debian keeps it off the PATH."""
-    found = [
-        *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
-        *filter(None, [shutil.which("initdb")]),
-    ]
-    return Path(found[-1]).resolve().parent if found else None
+    found = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
+    return Path(found).resolve().parent if found else None
 
 
 class Postgres:

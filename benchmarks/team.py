@@ -42,9 +42,10 @@ def through_an_outage(bench: Bench) -> Iterator[Figure]:
     machines, sessions = 20, 5000
     shutil.rmtree(bench.work / "team", ignore_errors=True)
     with postgres() as server:
-        trial = run_trial(server, bench.work / "team", machines, sessions)
+        trial = run_trial(server, server.new_database(), bench.work / "team", machines, sessions)
     total = machines * sessions
-    rate = f"{total / trial.seconds:,.0f} sessions a second ({trial.seconds:.1f} s, {trial.down_seconds:.1f} s down)"
+    took = f"{trial.seconds:.1f} s, {trial.down_seconds:.1f} s of them down"
+    rate = f"{total / trial.seconds:,.0f} sessions a second ({took})"
     yield Figure(f"Team sync, {machines} machines of {sessions:,} sessions", rate)
     killed = f"after {trial.at_kill:,} sessions; {len(trial.failures)} syncs failed and were run again"
     yield Figure("Server killed", killed, "midway", bool(trial.failures) and trial.at_kill < total)
@@ -55,8 +56,7 @@ def through_an_outage(bench: Bench) -> Iterator[Figure]:
     yield Figure("`ax usage all --team` over them", f"{trial.read_seconds:.1f} s")
 
 
-def run_trial(server: Postgres, folder: Path, machines: int, sessions: int) -> Trial:
-    url = server.new_database()
+def run_trial(server: Postgres, url: str, folder: Path, machines: int, sessions: int) -> Trial:
     homes = [folder / f"machine-{number}" for number in range(machines)]
 
     def ax(home: Path, *args: str, check: bool = True) -> subprocess.CompletedProcess[str]:

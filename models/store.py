@@ -27,7 +27,7 @@ class _Ledger(SqliteDatabase):
 
 
 evidence = SqliteDatabase(None)
-ledger = _Ledger(None)
+ledger: SqliteDatabase = _Ledger(None)
 
 
 if TYPE_CHECKING:

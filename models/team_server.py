@@ -159,15 +159,15 @@ class Server:
         )
 
     def _store_id(self) -> str | None:
-        known = "SELECT 1 FROM pg_tables WHERE tablename = 'ax_store' AND schemaname = ANY(current_schemas(false))"
-        if not self._db.execute_sql(known).fetchone():
+        known = "SELECT 1 FROM pg_tables WHERE tablename = %s AND schemaname = ANY(current_schemas(false))"
+        if not self._db.execute_sql(known, ("ax_store",)).fetchone():
             return None
         id, format = self._db.execute_sql("SELECT id, format FROM ax_store").fetchone() or (None, FORMAT)
         if format > FORMAT:
             raise TeamError(
-                f"The team store was set up by a newer ax (format {format}; this one knows {FORMAT}). Upgrade ax."
+                f"The team store is for a newer ax (format {format}; this one knows {FORMAT}). Upgrade ax."
             )
-        return id  # type: ignore[no-any-return]
+        return id
 
     def _within(self, seconds: float, work: Callable[[], T]) -> T:
         """The driver's own time limits cover neither a name lookup nor a server that has frozen."""
@@ -242,5 +242,5 @@ def reading() -> Iterator[tuple[Server, list[str]]]:
     link = required_link()
     with linked(link) as server:
         count = waiting(link)
-        late = f"Not yet sent from this machine: {formats.count(count, 'row')}. `ax history team sync` sends them."
-        yield server, [late] if count else []
+        late = f"Not yet sent from this machine: {formats.count(count, 'row')}."
+        yield server, [f"{late} `ax history team sync` sends what waits."] if count else []

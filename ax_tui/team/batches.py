@@ -20,8 +20,6 @@ from models.team_server import Server
 from models.team_tables import Outcome, Record, SessionCopy, SpendRow
 from models.views.costs.spend import SLOT
 
-SIZE = 250
-
 
 class Batch(NamedTuple):
     rows: int
@@ -29,15 +27,15 @@ class Batch(NamedTuple):
     mark: Callable[[], object]  # in one transaction here
 
 
-def batches(link: TeamLink, home: Path) -> Iterator[Batch]:
+def batches(link: TeamLink, home: Path, size: int) -> Iterator[Batch]:
     """Mark each before asking for the next."""
     # Entries made meanwhile wait for the next sync, so that this one ends.
     last = TeamQueue.select(fn.max(TeamQueue.id)).scalar() or 0
-    while entries := list(TeamQueue.select().where(TeamQueue.id <= last).order_by(TeamQueue.id).limit(SIZE)):
+    while entries := list(TeamQueue.select().where(TeamQueue.id <= last).order_by(TeamQueue.id).limit(size)):
         yield _queued(link, home, entries)
     yield from _outcomes(link, home)
     ids = iter(unsent_sessions(link))
-    while some := list(islice(ids, SIZE)):
+    while some := list(islice(ids, size)):
         yield _sessions(link, home, some)
 
 
@@ -68,7 +66,8 @@ def _sessions(link: TeamLink, home: Path, ids: list[int]) -> Batch:
     sessions = Session.select(Session.id, session_state(), *(Session._meta.fields[name] for name in names))
     # One snapshot, so that the state marked as sent is that of the figures.
     with evidence.atomic():
-        for id, states[id], *values in evidence.execute(sessions.where(among(Session.id, ids))):  # noqa: B020
+        for id, state, *values in evidence.execute(sessions.where(among(Session.id, ids))):
+            states[id] = state
             row = dict(zip(names, values, strict=True))
             row |= {"project": safe(row["project"]), "ended_at": row["ended_at"] or 0}
             copies.append({"session_id": id, **sender, **row})
@@ -77,16 +76,16 @@ def _sessions(link: TeamLink, home: Path, ids: list[int]) -> Batch:
     states |= dict.fromkeys(forgotten, FORGOTTEN)
 
     def write(server: Server) -> None:
-        def delete(table: Any, sessions: list[int]) -> None:
+        def delete(table: Any, sessions: list[int], whose: Any) -> None:
             listed = table.session_id == fn.any(SQL("%s::bigint[]", [sessions]))
-            server.execute(table.delete().where(listed & (table.machine == link.machine)))
+            server.execute(table.delete().where(listed & whose))
 
         # First, since its row locks keep apart two machines that were cloned with one id.
         server.insert(SessionCopy, copies, replace="session_id, machine")
-        delete(SpendRow, list(states))
+        delete(SpendRow, list(states), SpendRow.machine == link.machine)
         server.insert(SpendRow, spend)
-        for table in (SessionCopy, Outcome) if forgotten else ():
-            delete(table, forgotten)
+        for table in (SessionCopy, SpendRow, Outcome) if forgotten else ():
+            delete(table, forgotten, table.machine.startswith(link.lineage))
 
     return Batch(len(states), write, partial(_mark, "session", {str(id): states[id] for id in states}))
 

@@ -27,11 +27,12 @@ class Pooled(NamedTuple):
 
 
 def pool(baselines: Mapping[str, Counts], sessions: Sequence[Observed]) -> Pooled:
-    """Each baseline weighs as much as its machine does among the sessions.
+    """The sessions after are added up. The counts before are those of an average machine.
 
-    With a plain sum, a fix that does nothing would seem to work whenever those who seldom met the problem
-    were the busier ones afterwards. The weighted rate is given over as many sessions as would be equally
-    certain: all of them when the shares are the same before and after, and fewer otherwise.
+    A sum of those would make a fix that does nothing seem to work, in two ways. Those who seldom met the
+    problem may be the busier ones afterwards, so each baseline weighs as much as its machine does then. And
+    each machine made the proposal at a peak, which more machines do not even out, so together they count as
+    no more certain than one.
     """
     uses = [session.used for session in sessions if session.used is not None]
     after = Counts(
@@ -43,11 +44,11 @@ def pool(baselines: Mapping[str, Counts], sessions: Sequence[Observed]) -> Poole
     weights = Counter(session.baseline for session in sessions if session.opportunity)
     weights = weights or Counter(baselines.keys())
     shares = [(baselines[name], weight / weights.total()) for name, weight in weights.items()]
-    size = round(1 / sum(share**2 / counts.opportunities for counts, share in shares))
+    as_certain = 1 / sum(share**2 / counts.opportunities for counts, share in shares)
+    size = round(min(as_certain, sum(share * counts.opportunities for counts, share in shares)))
     scaled = [(counts, size * share / counts.opportunities) for counts, share in shares]
     hits = round(sum(counts.hits * scale for counts, scale in scaled))
     others = round(sum(counts.others * scale for counts, scale in scaled))
-    # Every machine made the proposal at its own peak.
     triggering = sum(min(TRIGGERING_HITS, counts.hits) * scale for counts, scale in scaled)
     return Pooled(Counts(hits, size, others), after, math.ceil(round(triggering, 6)))
 

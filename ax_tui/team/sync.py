@@ -17,6 +17,8 @@ from models.store import ledger
 from models.team import TeamLink, active_link, waiting
 from models.team_server import PATIENCE, TeamError, linked, required_link
 
+BATCH = 250  # rows
+SMALL_BATCH = 40  # for a refresh, so that it gets through a slow link in time
 # A refresh waits this long for an answer, and starts no batch after BUDGET. Both in seconds.
 BRIEFLY = 2.0
 BUDGET = 1.0
@@ -34,7 +36,7 @@ def sync(settings: Settings) -> int:
             raise TeamError("Another ax is still sending rows to the team store. Try again when it is done.")
         link = required_link()
         try:
-            return _send(link, batches(link, settings.home), PATIENCE, math.inf)
+            return _send(link, batches(link, settings.home, BATCH), PATIENCE, math.inf)
         except TeamError as error:
             _note_failure(link, str(error))
             left = formats.count(waiting(link), "row")
@@ -49,7 +51,7 @@ def sync_if_due(settings: Settings) -> None:
         if not had or not link or 0 < link.next_at - _now() <= LONGEST_RETRY:
             return
         try:
-            todo = batches(link, settings.home)
+            todo = batches(link, settings.home, SMALL_BATCH)
             if first := next(todo, None):
                 _send(link, chain([first], todo), BRIEFLY, BUDGET)
         except Exception as error:

@@ -75,7 +75,7 @@ def _standing(trials: list[Trial], outcomes: list[Any], wordings: int) -> TeamSt
     ]
     notes += [f"{trial['who']} has undone it." for trial in trials if trial["status"] == "rolled_back"]
     if len(baselines) > 1:
-        notes.append("In the counts before, each machine weighs as much as it does in those after.")
+        notes.append("The counts before are an average over the machines, weighted by their sessions since.")
     if wordings > 1:
         notes.append(f"It was tried in {wordings} wordings, and each is judged apart.")
     if not usable:

@@ -2,10 +2,11 @@
 
 import click
 
-from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import confirm, current_settings, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group
 from ax_tui.cli.output import print_json, say, warn
 from models import formats
+from models.errors import UsageError
 
 
 class _Team(Group):
@@ -36,6 +37,8 @@ def enable(url: str, backfill: bool, yes: bool) -> None:
     from ax_tui.team import joining
     from ax_tui.team.sync import sync
 
+    if current_settings().demo:
+        raise UsageError("The demo's history is made up, so it cannot be shared with a team.")
     url = joining.check(url)
     warn(f"Connected to {url}.\n{joining.SHARED}")
     warn(
