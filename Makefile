@@ -9,7 +9,7 @@ run: $(VENV)/has-app
 	@$(BIN)/ax $(ARGS)
 
 test: $(VENV)/has-test
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -rs -n auto $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
