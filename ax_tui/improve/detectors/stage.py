@@ -16,7 +16,7 @@ PAUSE_SECONDS = 120
 # Detectors also read things whose changes do not move the store's revision.
 _OVERALL = """
     SELECT count(*), total(updated_at), total(alternative_id), (SELECT max(id) FROM decision),
-        (SELECT count(*) || '/' || count(removed_at) FROM skill)
+        (SELECT count(*) FROM proposal), (SELECT count(*) || '/' || count(removed_at) FROM skill)
     FROM retro
 """
 _SESSIONS = "SELECT project, count(*), max(revision) FROM session WHERE project IS NOT NULL GROUP BY project"
@@ -29,7 +29,7 @@ _BY_PROJECT = (
     JOIN session ON session.id = session_id GROUP BY 1""",
     """SELECT project, count(landed_at), count(verdict), count(ended_at) FROM experiment
     JOIN proposal ON proposal.id = proposal_id GROUP BY 1""",
-    "SELECT project, count(*) FROM proposal WHERE status != 'open' GROUP BY 1",
+    "SELECT project, count(*), total(status = 'open') FROM proposal GROUP BY 1",
 )
 
 
@@ -49,8 +49,7 @@ def run(context: Context) -> int:
     stored = Mark.select().where(Mark.name.between(MARK, f"{MARK}\U0010ffff")).tuples()
     marks = {name.removeprefix(MARK): (text if context.seen else "", at) for name, text, at in stored}
     derived = list(Mark.select(Mark.version, Mark.revision).where(Mark.name.in_(READS)).tuples())
-    overall = str([revision(), derived, *ledger.cursor().execute(_OVERALL).fetchone()])
-    if marks.pop("", ("", 0))[0] == overall:
+    if marks.pop("", ("", 0))[0] == _overall(derived):
         return 0
     states = dict.fromkeys(marks, State()) | _states(derived)
     changed = [name for name in sorted(states) if name not in marks or marks[name][0] != states[name].text]
@@ -61,10 +60,18 @@ def run(context: Context) -> int:
 
         context.progress(done, len(due))
         created += examine(project)
-        _mark(project, states[project].text if states[project] != State() else None)
-    if due == changed:
-        _mark("", overall)
+    # Taken again, since its proposals are part of a project's state.
+    states = _states(derived) if due else {}
+    with evidence.atomic("IMMEDIATE"):
+        for project in due:
+            _mark(project, states[project].text if project in states else None)
+        if due == changed:
+            _mark("", _overall(derived))
     return created
+
+
+def _overall(derived: list[tuple[str, int]]) -> str:
+    return str([revision(), derived, *ledger.cursor().execute(_OVERALL).fetchone()])
 
 
 def _can_wait(state: State, text: str, at: int) -> bool:

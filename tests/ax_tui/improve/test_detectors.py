@@ -285,6 +285,13 @@ def test_a_rejected_proposal_stays_away_when_its_error_is_reworded(home, refresh
     assert [(p.status, p.sessions) for p in Proposal.select()] == [("rejected", 7)]
 
 
+def test_proposals_are_found_afresh_after_a_reset(home, ax):
+    repeat(home, [NO_PYTEST, WITH_UV])
+    (first,) = ax.rows("improve", "list")
+    assert ax.json("improve", "reset", "--yes")["proposals"] == 1
+    assert [row["id"] for row in ax.rows("improve", "list")] == [first["id"]]
+
+
 def test_the_window_is_the_last_hundred_sessions_of_an_old_history(home, refresh):
     repeat(home, [NO_PYTEST, WITH_UV], first=-2000)
     repeat(home, ["ls"], times=97)

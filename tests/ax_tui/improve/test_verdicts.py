@@ -1,12 +1,14 @@
 import random
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
+from ax_tui.demo.repository import GitRepository
 from ax_tui.improve import experiments
 from ax_tui.improve.verdicts import Counts, chance_of_fall, suggest
 from models.improve import Checkpoint, Proposal
-from tests.ax_tui.improve.histories import NO_PYTEST, START, WITH_UV, play, proposals, repeat, session
+from tests.ax_tui.improve.histories import NO_PYTEST, START, WITH_UV, edit, play, proposals, repeat, session
 
 TRIALS = 1500
 
@@ -171,6 +173,20 @@ def test_a_cause_that_outlives_its_rule_is_proposed_as_a_guard(home, shop, refre
     (guard,) = proposals()
     assert (guard.form, guard.sessions) == ("hook", 2)
     assert guard.matcher["shapes"] == [{"runs": ["pytest"], "leading": True}]
+
+
+def test_edits_on_main_that_outlive_their_rule_get_a_guard_that_can_be_accepted(home, shop, ax, now):
+    repository = GitRepository(shop)
+    repository.commit("Start", {"app.py": "a = 1"})
+    repository.worktree(home / "next", "next")
+    repeat(home, [edit], times=2, cwd=shop)
+    now(3)
+    assert ax("improve", "accept", ax.rows("improve", "list")[0]["id"], "--apply", "--yes").status == 0
+    repeat(home, [edit], first=4, times=2, cwd=shop)
+    now(9)
+    (guard,) = ax.rows("improve", "list")
+    assert (guard["form"], guard["trigger"]) == ("hook", "main-branch")
+    assert "enforce-worktree-write" in Path(ax.json("improve", "accept", guard["id"])["path"]).read_text()
 
 
 def test_a_guards_blocks_are_listed_and_are_not_recurrences(home, shop, refresh, landed):
