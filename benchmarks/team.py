@@ -49,7 +49,7 @@ def through_an_outage(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"Team sync, {machines} machines of {sessions:,} sessions", rate)
     killed = f"after {trial.at_kill:,} sessions; {len(trial.failures)} syncs failed and were run again"
     yield Figure("Server killed", killed, "midway", bool(trial.failures) and trial.at_kill < total)
-    sums = (f"{each['sessions']:,} sessions, ${each['usd']:,.6f}" for each in (trial.team, trial.local))
+    sums = (f"{each['sessions']:,} sessions, ${each['usd']:,.7f}" for each in (trial.team, trial.local))
     yield Figure(
         "Team totals against the sum of the local ones", " against ".join(sums), "equal", trial.equal
     )

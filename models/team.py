@@ -13,7 +13,7 @@ FORGOTTEN = "forgotten"
 class TeamLink(LedgerModel):
     """There is at most one."""
 
-    machine = TextField(primary_key=True)  # fixed on joining: a host's name changes, and need not be unique
+    id = TextField(primary_key=True)  # random, since a host's name changes and need not be unique
     url = TextField()  # never with a password
     store = TextField()  # the id of the store that was found there
     enabled = BooleanField()
@@ -23,11 +23,6 @@ class TeamLink(LedgerModel):
     error = TextField(null=True)
     failures = IntegerField(default=0)  # in a row
     next_at = BigIntegerField(default=0)  # no refresh tries before this
-
-    @property
-    def lineage(self) -> str:
-        """The start of the id, which is kept when the data folder is moved or copied."""
-        return self.machine.partition("/")[0]
 
 
 class TeamQueue(LedgerModel):

@@ -149,7 +149,8 @@ class Server:
         if not rows:
             return
         name, columns = table._meta.table_name, [f'"{column}"' for column in rows[0]]
-        listed, updates = ", ".join(columns), ", ".join(f"{each} = excluded.{each}" for each in columns)
+        listed = ", ".join(columns)
+        updates = ", ".join(f'"{each}" = excluded."{each}"' for each in table._meta.columns)
         conflict = f"({replace}) DO UPDATE SET {updates}" if replace else "DO NOTHING"
         # One parameter for the lot: building a statement with thousands would take most of a sync.
         self._db.execute_sql(

@@ -47,6 +47,7 @@ class SessionCopy(Table):
     project = TextField(null=True)
     ended_at = BigIntegerField()  # 0 when unknown
     requests = IntegerField()
+    written = BigIntegerField()  # the server numbers every write
 
     class Meta:
         table_name = "ax_session_copy"

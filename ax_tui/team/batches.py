@@ -4,18 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from peewee import SQL, fn
 
-from ax_tui.team.records import Data, digest, records, shareable, uid_of
+from ax_tui.team.records import Data, Sender, digest, records, shareable, uid_of
 from models import experiments
 from models.evidence import TOKEN_KEYS, Forgotten, Request, Session
 from models.history import host_name, user_name
 from models.improve import Experiment, Proposal
 from models.store import among, evidence, insert_rows
-from models.team import FORGOTTEN, TeamLink, TeamQueue, TeamSent, session_state, unsent_sessions
+from models.team import FORGOTTEN, TeamQueue, TeamSent, session_state, unsent_sessions
 from models.team_server import Server
 from models.team_tables import Outcome, Record, SessionCopy, SpendRow
 from models.views.costs.spend import SLOT
@@ -27,24 +26,24 @@ class Batch(NamedTuple):
     mark: Callable[[], object]  # in one transaction here
 
 
-def batches(link: TeamLink, home: Path, size: int) -> Iterator[Batch]:
+def batches(sender: Sender, size: int) -> Iterator[Batch]:
     """Mark each before asking for the next."""
     # Entries made meanwhile wait for the next sync, so that this one ends.
     last = TeamQueue.select(fn.max(TeamQueue.id)).scalar() or 0
     while entries := list(TeamQueue.select().where(TeamQueue.id <= last).order_by(TeamQueue.id).limit(size)):
-        yield _queued(link, home, entries)
-    yield from _outcomes(link, home)
-    ids = iter(unsent_sessions(link))
+        yield _queued(sender, entries)
+    yield from _outcomes(sender)
+    ids = iter(unsent_sessions(sender.link))
     while some := list(islice(ids, size)):
-        yield _sessions(link, home, some)
+        yield _sessions(sender, some)
 
 
-def _queued(link: TeamLink, home: Path, entries: list[TeamQueue]) -> Batch:
+def _queued(sender: Sender, entries: list[TeamQueue]) -> Batch:
     keys = defaultdict(set)
     for entry in entries:
         keys[entry.kind].add(entry.key)
-    rows = [row for kind in keys for row in records(kind, keys[kind], link.machine, home)]
-    named = {(kind, uid_of(kind, key, link.machine)) for kind in keys for key in keys[kind]}
+    rows = [row for kind in keys for row in records(kind, keys[kind], sender)]
+    named = {(kind, uid_of(kind, key, sender)) for kind in keys for key in keys[kind]}
     gone = named - {(row["kind"], row["uid"]) for row in rows}
 
     def write(server: Server) -> None:
@@ -58,9 +57,9 @@ def _queued(link: TeamLink, home: Path, entries: list[TeamQueue]) -> Batch:
     return Batch(len(named), write, TeamQueue.delete().where(TeamQueue.id <= entries[-1].id).execute)
 
 
-def _sessions(link: TeamLink, home: Path, ids: list[int]) -> Batch:
-    safe = cache(lambda text: shareable(text, home))
-    sender = {"machine": link.machine, "user": safe(user_name()), "host": safe(host_name())}
+def _sessions(sender: Sender, ids: list[int]) -> Batch:
+    safe = cache(lambda text: shareable(text, sender.home))
+    made = {"machine": sender.machine, "user": safe(user_name()), "host": safe(host_name())}
     copies, states = [], {}
     names = ("root_id", "parent_id", "harness", "source", "project", "ended_at", "requests")
     sessions = Session.select(Session.id, session_state(), *(Session._meta.fields[name] for name in names))
@@ -70,8 +69,8 @@ def _sessions(link: TeamLink, home: Path, ids: list[int]) -> Batch:
             states[id] = state
             row = dict(zip(names, values, strict=True))
             row |= {"project": safe(row["project"]), "ended_at": row["ended_at"] or 0}
-            copies.append({"session_id": id, **sender, **row})
-        spend = [row | {"machine": link.machine, "model": safe(row["model"])} for row in _spend(ids)]
+            copies.append({"session_id": id, **made, **row})
+        spend = [row | {"machine": sender.machine, "model": safe(row["model"])} for row in _spend(ids)]
         forgotten = list(Forgotten.select(Forgotten.id).where(among(Forgotten.id, ids)).scalars())
     states |= dict.fromkeys(forgotten, FORGOTTEN)
 
@@ -80,12 +79,12 @@ def _sessions(link: TeamLink, home: Path, ids: list[int]) -> Batch:
             listed = table.session_id == fn.any(SQL("%s::bigint[]", [sessions]))
             server.execute(table.delete().where(listed & whose))
 
-        # First, since its row locks keep apart two machines that were cloned with one id.
+        # First, since its row locks keep apart two machines that were cloned, name and all.
         server.insert(SessionCopy, copies, replace="session_id, machine")
-        delete(SpendRow, list(states), SpendRow.machine == link.machine)
+        delete(SpendRow, list(states), SpendRow.machine == sender.machine)
         server.insert(SpendRow, spend)
         for table in (SessionCopy, SpendRow, Outcome) if forgotten else ():
-            delete(table, forgotten, table.machine.startswith(link.lineage))
+            delete(table, forgotten, table.machine.startswith(sender.link.id))
 
     return Batch(len(states), write, partial(_mark, "session", {str(id): states[id] for id in states}))
 
@@ -105,7 +104,7 @@ def _spend(ids: list[int]) -> list[Data]:
     return [dict(zip(names, row, strict=True)) for row in evidence.execute(query.group_by(*alike.values()))]
 
 
-def _outcomes(link: TeamLink, home: Path) -> Iterator[Batch]:
+def _outcomes(sender: Sender) -> Iterator[Batch]:
     """Of each fix that is in place. Locking its verdict here does not stop the team's count."""
     sent = dict(TeamSent.select(TeamSent.key, TeamSent.state).where(TeamSent.kind == "outcomes").tuples())
     in_place = (Experiment.status == "scaffolded") & Experiment.before.is_null(False)
@@ -113,26 +112,28 @@ def _outcomes(link: TeamLink, home: Path) -> Iterator[Batch]:
         ids = experiments.eligible(proposal.project, experiment.landed_at or 0)
         state = digest(str(ids)) or ""
         if ids and sent.get(experiment.uid) != state:
-            rows = _measure(link, experiment, proposal, ids)
+            rows = _measure(sender, experiment, proposal, ids)
             # The experiment may date from before this machine joined.
-            about = records("experiment", [experiment.uid], link.machine, home)
+            about = records("experiment", [experiment.uid], sender)
             mark = partial(_mark, "outcomes", {experiment.uid: state})
             yield Batch(1, partial(_write_outcomes, about, rows), mark)
 
 
-def _measure(link: TeamLink, experiment: Experiment, proposal: Proposal, ids: list[int]) -> list[Data]:
+def _measure(sender: Sender, experiment: Experiment, proposal: Proposal, ids: list[int]) -> list[Data]:
     from ax_tui.improve.detectors.recurrence import look
     from ax_tui.improve.measures import marker_removed
     from models.samples import Sample
 
     if marker_removed(experiment) or not (seen := look(proposal, Sample(ids))):
         return []
-    recent = Session.select(Session.id).where(among(Session.id, ids) & (Session.ended_at >= link.since))
+    recent = Session.select(Session.id).where(
+        among(Session.id, ids) & (Session.ended_at >= sender.link.since)
+    )
     return [
         {
             "experiment": experiment.uid,
             "session_id": id,
-            "machine": link.machine,
+            "machine": sender.machine,
             "opportunity": id in seen.opportunities,
             "hit": id in seen.hits,
             "other": id in seen.others and id in seen.opportunities,

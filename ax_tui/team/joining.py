@@ -3,10 +3,10 @@
 from peewee import Value
 
 from ax_tui.history import runs
-from ax_tui.team.records import KINDS, digest
+from ax_tui.team.records import KINDS
 from ax_tui.team.sync import turn
 from models import clock
-from models.history import host_name, new_uid
+from models.history import new_uid
 from models.settings import Settings
 from models.store import ledger
 from models.team import TeamLink, TeamQueue, TeamSent, active_link
@@ -39,7 +39,7 @@ def enable(settings: Settings, url: str, *, backfill: bool = False) -> None:
         with turn(settings, PATIENCE) as had, ledger.atomic("IMMEDIATE"):
             if not had:
                 raise TeamError("Another ax is sending rows to the team store. Try again when it is done.")
-            _link(settings, url, store, backfill)
+            _link(url, store, backfill)
             runs.emit("config.changed", team=url)
         run.summary = f"Turned the team store on: {url}"
 
@@ -55,16 +55,13 @@ def disable(settings: Settings) -> bool:
     return True
 
 
-def _link(settings: Settings, url: str, store: str, backfill: bool) -> None:
+def _link(url: str, store: str, backfill: bool) -> None:
     old: TeamLink | None = TeamLink.get_or_none()
     same = old if old and old.store == store else None
     if backfill or not same:
         TeamSent.delete().execute()
-    TeamLink.delete().execute()
-    # A copy of this data folder that joins elsewhere gets an id of its own, with the same start.
-    place = digest(f"{host_name()} {settings.data_dir}")
-    TeamLink.insert(
-        machine=f"{old.lineage if old else new_uid()}/{place:.8}",
+    TeamLink.replace(
+        id=old.id if old else new_uid(),
         url=url,
         store=store,
         enabled=True,

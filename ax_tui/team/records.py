@@ -11,7 +11,9 @@ from ingest.redact import outgoing
 from models import experiments
 from models.history import Alternative, AppEvent, ApplyEvent, Decision, ModelUse, Run, host_name, user_name
 from models.improve import Checkpoint, Experiment, Proposal
+from models.settings import Settings
 from models.store import among
+from models.team import TeamLink
 
 Data = dict[str, Any]
 
@@ -27,6 +29,18 @@ def shareable(value: Any, home: Path) -> Any:
 
 def digest(text: str | None) -> str | None:
     return None if text is None else hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+class Sender(NamedTuple):
+    link: TeamLink
+    home: Path
+    machine: str
+
+    @classmethod
+    def of(cls, link: TeamLink, settings: Settings) -> "Sender":
+        """A copied data folder has the same link, and must not write over what the original sent."""
+        place = digest(f"{host_name()} {settings.data_dir}")
+        return cls(link, settings.home, f"{link.id}/{place:.8}")
 
 
 def _uid(table: Any, id: int | None) -> str | None:
@@ -96,12 +110,12 @@ KINDS = {
 }
 
 
-def uid_of(kind: str, key: str, machine: str) -> str:
+def uid_of(kind: str, key: str, sender: Sender) -> str:
     # A proposal has the same id wherever it is found, and a status of its own on each machine.
-    return f"{machine}:{key}" if kind == "proposal" else key
+    return f"{sender.link.id}:{key}" if kind == "proposal" else key
 
 
-def records(kind: str, keys: Iterable[str], machine: str, home: Path) -> list[Data]:
+def records(kind: str, keys: Iterable[str], sender: Sender) -> list[Data]:
     """Rows for the table `Record`, of those keys that still exist."""
     key, fields, more = KINDS[kind]
     rows = []
@@ -113,6 +127,6 @@ def records(kind: str, keys: Iterable[str], machine: str, home: Path) -> list[Da
             made = {"user": user_name(), "host": host_name(), "at": row.created_at}
         else:
             made = {"user": row.user, "host": row.host, "at": row.at}
-        uid = uid_of(kind, getattr(row, key.name), machine)
-        rows.append({"kind": kind, "uid": uid, "machine": machine, **shareable(made | {"data": data}, home)})
+        named = {"kind": kind, "uid": uid_of(kind, getattr(row, key.name), sender), "machine": sender.machine}
+        rows.append(named | shareable(made | {"data": data}, sender.home))
     return rows

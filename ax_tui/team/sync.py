@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 
 from ax_tui.team.batches import Batch, batches
+from ax_tui.team.records import Sender
 from ingest.lock import ingest_lock
 from ingest.redact import mask
 from models import clock, formats
@@ -36,7 +37,7 @@ def sync(settings: Settings) -> int:
             raise TeamError("Another ax is still sending rows to the team store. Try again when it is done.")
         link = required_link()
         try:
-            return _send(link, batches(link, settings.home, BATCH), PATIENCE, math.inf)
+            return _send(link, batches(Sender.of(link, settings), BATCH), PATIENCE, math.inf)
         except TeamError as error:
             _note_failure(link, str(error))
             left = formats.count(waiting(link), "row")
@@ -51,7 +52,7 @@ def sync_if_due(settings: Settings) -> None:
         if not had or not link or 0 < link.next_at - _now() <= LONGEST_RETRY:
             return
         try:
-            todo = batches(link, settings.home, SMALL_BATCH)
+            todo = batches(Sender.of(link, settings), SMALL_BATCH)
             if first := next(todo, None):
                 _send(link, chain([first], todo), BRIEFLY, BUDGET)
         except Exception as error:

@@ -1,6 +1,6 @@
 -- The one row that says where this machine's history is shared. It stays when sharing is turned off.
 CREATE TABLE team_link (
-    machine TEXT PRIMARY KEY, url TEXT NOT NULL, store TEXT NOT NULL, enabled INTEGER NOT NULL,
+    id TEXT PRIMARY KEY, url TEXT NOT NULL, store TEXT NOT NULL, enabled INTEGER NOT NULL,
     since INTEGER NOT NULL, synced_at INTEGER, failed_at INTEGER, error TEXT, failures INTEGER NOT NULL,
     next_at INTEGER NOT NULL
 );
