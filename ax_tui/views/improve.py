@@ -43,7 +43,7 @@ def recommend(scope: Scope, limit: Limit = 5, form: Forms = None) -> Result:
 
 @view(
     "improve list",
-    "Proposals of any status, the most frequent problem first.",
+    "Proposals of any status, the surest first, then the most frequent.",
     [Column("id"), Column("form"), Column("status"), *COUNTS, Column("title"), *DETAILS],
     empty=EMPTY.replace("No proposals.", "No proposals match."),
     opens=_opens,
@@ -54,7 +54,9 @@ def listed(
     form: Forms = None,
     limit: Limit = 30,
 ) -> Result:
-    return _listed(sorted(_proposals(scope, status, form), key=lambda p: (-p.frequency, p.id)), limit)
+    surest = ("high", "medium", "low").index
+    found = _proposals(scope, status, form)
+    return _listed(sorted(found, key=lambda p: (surest(p.confidence), -p.frequency, p.id)), limit)
 
 
 @view(

@@ -77,6 +77,8 @@ def _finding(sample: Sample, words: tuple[str, ...], prompts: list[Message]) -> 
         f"When the user asks {said}, take these steps in order, with the arguments that the work calls for:"
     )
     return Finding(
+        # A habit is no fault, so however common it is, it ranks below a sure fix for one.
+        counts={"confidence": "medium"},
         trigger=f"routine:{' '.join(words)}",
         title=f"Make {quote(typed, 60)} a skill",
         hypothesis=f"You typed {said}, or nearly, in {share(sample, followed)}, and the agent worked out the "

@@ -77,11 +77,13 @@ def _finding(
     # A command that mostly works gets a rule for when it fails, and no guard.
     sometimes = mostly_works(sample, cases, plain)
     when = f"When {quote(repairs[-1].before.name, 60)} fails with {error}, {advice.remedy}."
-    fixed = _sessions(sample, repairs)
+    # A failure read from the output alone is weaker evidence, and counts where there is too little else.
+    flagged = [case for case in cases if not case.hidden]
+    counted = flagged if len(sample.sessions(flagged)) >= LEAST_SESSIONS else cases
     finding = Finding(
         trigger="workaround:sandbox" if change.kind == "sandbox" else f"workaround:{causes[0]}",
         title=f"{advice.title}, when it fails" if sometimes else advice.title,
-        hypothesis=_hypothesis(sample, change, cases, fixed, error),
+        hypothesis=_hypothesis(sample, change, cases, counted, _sessions(sample, repairs), error),
         wordings=[when] if sometimes else [advice.rule, f"{advice.rule} The error is {error}.", when],
         matcher={
             "kind": "failure",
@@ -93,21 +95,23 @@ def _finding(
         },
         cases=cases,
         fixes=fixes,
-        counts={"sessions": fixed, "frequency": len(fixes)},
+        counts={"sessions": len(sample.sessions(counted)), "frequency": len(counted)},
     )
     if not sometimes:
         _blame(finding, sample, change, advice)
     return finding
 
 
-def _hypothesis(sample: Sample, change: Change, cases: list[Step], fixed: int, error: str) -> str:
+def _hypothesis(
+    sample: Sample, change: Change, cases: list[Step], counted: list[Step], fixed: int, error: str
+) -> str:
     hit = len(sample.sessions(cases))
-    flagged = len(sample.sessions(case for case in cases if not case.hidden))
-    unseen = f" ({flagged} with an error status; in the rest only the output showed it)" * (0 < flagged < hit)
     some = "errors such as " * (len({case.cause for case in cases}) > 1)
     how = "with more permission" if change.kind == "sandbox" else "after the same change"
-    told = f"It failed in {share(sample, cases)}{unseen}, with {some}{error}."
-    told += f" In {'each' if fixed == hit else fixed} of them it then worked {how}."
+    told = f"It failed in {share(sample, counted)}, with {some}{error}."
+    if unseen := hit - len(sample.sessions(counted)):
+        told += f" In {unseen} more, the exit code was lost but the output shows the same."
+    told += f" In {'each' if fixed == hit else fixed} of {f'these {hit}' if unseen else 'them'} it then worked {how}."
     return told + OWNERS if change.kind == "sandbox" else told
 
 
