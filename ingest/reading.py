@@ -1,6 +1,7 @@
 """The pool's half of an ingest: the next piece of each source, as rows."""
 
 import time
+import zlib
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,7 +16,7 @@ from ingest.sources.base import SourceError
 class Job(NamedTuple):
     harness: str
     path: str
-    cursor: bytes | None
+    cursor: bytes | None  # as stored: compressed
 
 
 class Piece(msgspec.Struct):
@@ -37,7 +38,7 @@ unpack = msgspec.msgpack.Decoder(list[Piece]).decode
 def _read(job: Job) -> Piece:
     start = time.perf_counter()
     try:
-        batch = reader_for(job.harness).read(job.path, job.cursor)
+        batch = reader_for(job.harness).read(job.path, job.cursor and zlib.decompress(job.cursor))
         sessions = to_rows(job.harness, batch)
     except FileNotFoundError:
         return Piece(Batch(), gone=True)
@@ -49,7 +50,7 @@ def _read(job: Job) -> Piece:
         return Piece(Batch(), error=mask(f"ax could not read it ({type(error).__name__}: {error})"))
     batch.records, batch.sessions = [], []
     if batch.cursor:
-        batch.cursor = msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(batch.cursor)))
+        batch.cursor = zlib.compress(msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(batch.cursor))), 1)
     batch.problems = [mask(problem) for problem in batch.problems]
     return Piece(batch, sessions, seconds=time.perf_counter() - start)
 

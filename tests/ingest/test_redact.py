@@ -1,3 +1,4 @@
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from ax_tui.demo.claude import ClaudeSession
 from ingest.redact import MASK, excerpt, mask, mask_data, outgoing
+from models.evidence import SourceFile
 
 BODY = "Zx9Qw8Er7Ty6Ui5Op4As3Df2"
 KEY = "sk-" + BODY
@@ -109,6 +111,10 @@ def test_secret_spread(home, ax, settings):
     session.tool("Bash", {"command": f"echo {KEY}"}, "")
     session._call("Bash", {"command": f"still running {KEY}"})
     assert MASK in ax.rows("recall", "use")[0]["snippet"]
+    (cursor,) = SourceFile.select(SourceFile.cursor).scalars()
+    assert f"still running {MASK}".encode() in zlib.decompress(
+        cursor
+    ) and BODY.encode() not in zlib.decompress(cursor)
     files = [file for file in settings.data_dir.iterdir() if file.is_file()]
     assert not [file.name for file in files if BODY.lower().encode() in file.read_bytes().lower()]
     assert not [path for path in (settings.data_dir, *files) if path.stat().st_mode & 0o077]
