@@ -31,8 +31,8 @@ class Segment:
     """
 
     __slots__ = (
-        "_starts", "cwd", "env", "heredoc", "program", "redirects", "substituted", "then", "typed", "words",
-        "wrappers",
+        "_name", "_starts", "_verifies", "cwd", "env", "heredoc", "program", "redirects", "substituted",
+        "then", "typed", "words", "wrappers",
     )  # fmt: skip
 
     def __init__(self, simple: Simple, typed: list[str], cwd: str | None) -> None:
@@ -43,6 +43,8 @@ class Segment:
         self.wrappers: list[str] = []
         self._starts: list[int] = []  # where each wrapper, and then the program, stands in `typed`
         self.program = ""
+        self._name: str | None = None
+        self._verifies: bool | None = None
         at = self._assignments(0)
         while at < len(typed):
             self.program = program_name(typed[at])
@@ -85,10 +87,11 @@ class Segment:
         """The program, with its subcommand or script if it has them: `git push`, `npm run lint`."""
         if self.program not in known.WITH_SUBCOMMANDS:
             return self.program
-        operands = self.operands
-        scripted = self.program in known.SCRIPT_RUNNERS and operands[:1] in (["run"], ["task"])
-        named = [word for word in operands[: 1 + scripted] if _is_name(word)]
-        return " ".join([self.program, *named])
+        if self._name is None:
+            operands = self.operands
+            scripted = self.program in known.SCRIPT_RUNNERS and operands[:1] in (["run"], ["task"])
+            self._name = " ".join([self.program, *filter(_is_name, operands[: 1 + scripted])])
+        return self._name
 
     def runs(self, program: str, *args: str) -> bool:
         """Whether it, or one of its wrappers, is `program` with these arguments.
@@ -106,6 +109,11 @@ class Segment:
     @property
     def verifies(self) -> bool:
         """Whether it runs tests, a type check, a linter or a build."""
+        if self._verifies is None:
+            self._verifies = self._is_check()
+        return self._verifies
+
+    def _is_check(self) -> bool:
         program = self.program
         if program in known.CHECKERS:
             operands, flags = _arguments(program, self.words[1:])
@@ -139,15 +147,28 @@ def segments(command: str) -> list[Segment]:
 
 
 def main_segment(found: list[Segment]) -> Segment | None:
-    """The first that is more than preparation, such as `cd`, `export` or `echo`."""
-    best, best_rank = None, -1
-    for segment in found:
-        if segment.program and not segment.substituted and segment.program not in known.INCIDENTAL:
-            return segment
-        rank = (segment.program not in known.INCIDENTAL) + (segment.program not in known.CHANGES_FOLDER)
-        if segment.program and rank > best_rank:
-            best, best_rank = segment, rank
-    return best
+    """The one that the line is for: the first of the most significant kind."""
+    if len(found) == 1:
+        return found[0] if found[0].program else None
+    return max((segment for segment in found if segment.program), key=_significance, default=None)
+
+
+def _significance(segment: Segment) -> int:
+    """From the top: tests, other checks, other work, file changes, chores, reading, and preparation."""
+    if segment.program in known.INCIDENTAL:
+        return int(segment.program not in known.CHANGES_FOLDER)
+    if segment.substituted:
+        return 2
+    name = segment.name
+    if name in known.READERS:
+        return 3 if segment.heredoc is None else 5
+    if name in known.CHORES:
+        return 4
+    if name in known.CHANGERS:
+        return 5
+    if not segment.verifies:
+        return 6
+    return 8 if "test" in name or name in ("jest", "mocha", "rspec", "phpunit") else 7
 
 
 def normalised(command: str) -> str:
@@ -240,12 +261,38 @@ def _unwrap(program: str, words: list[str], at: int) -> tuple[str, int]:
     if program in known.RUNNERS:
         sub = _after_options(program, words, at)
         if sub < len(words) and words[sub] in known.RUNNERS[program]:
-            if program == "mise" and "--" in words[sub : sub + 8]:
-                return f"mise {words[sub]}", words.index("--", sub) + 1
+            if program in ("mise", "fnm") and "--" in words[sub : sub + 8]:
+                return f"{program} {words[sub]}", words.index("--", sub) + 1
             return f"{program} {words[sub]}", _after_options(program, words, sub + 1)
-    if program not in known.WRAPPERS or (program == "command" and words[at : at + 1] in (["-v"], ["-V"])):
+    if program not in known.WRAPPERS:
+        return ("", at) if program in known.NOT_WRAPPERS else _unwrap_unknown(program, words, at)
+    if program == "command" and words[at : at + 1] in (["-v"], ["-V"]):
         return "", at
     return program, _after_options(program, words, at) + program.endswith("timeout")
+
+
+def _unwrap_unknown(program: str, words: list[str], at: int) -> tuple[str, int]:
+    """`tracer git status`, `tracer run git status` and `vault exec prod -- ./deploy` all wrap."""
+    if at >= len(words):
+        return "", at
+    if _starts_command(words, at):
+        return program, at
+    verb = words[at]
+    label = f"{program} {verb}" if _is_name(verb) else program
+    if verb in known.RUN_WORDS and _starts_command(words, at + 1):
+        return label, at + 1
+    if "--" in words[at : at + 8]:
+        inner = words.index("--", at) + 1
+        if verb == "exec" or _starts_command(words, inner):
+            return label, inner
+    return "", at
+
+
+def _starts_command(words: list[str], at: int) -> bool:
+    word, following, *_ = *words[at : at + 2], "", ""
+    if word in known.ALSO_SUBCOMMANDS:
+        return following.startswith(("-", ".", "/", "~"))
+    return word in known.WELL_KNOWN
 
 
 def _after_options(program: str, words: list[str], at: int, stop: str = "") -> int:

@@ -5,10 +5,15 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+def names(text: str) -> frozenset[str]:
+    """Names that may hold a space, such as `git log`, parted by commas or lines."""
+    return frozenset(name.strip() for name in text.replace("\n", ",").split(","))
+
+
 # Programs and subcommands that run the command which follows them.
 WRAPPERS = _set(
     "sudo doas env time timeout gtimeout nohup nice ionice stdbuf command builtin exec xargs caffeinate "
-    "setsid unbuffer watch rtk wsl cross-env dotenv npx bunx pnpx uvx xvfb-run corepack"
+    "setsid unbuffer watch wsl cross-env dotenv npx bunx pnpx uvx xvfb-run corepack"
 )
 RUNNERS = {
     "uv": ("run",),
@@ -25,7 +30,6 @@ RUNNERS = {
     "bun": ("x",),
     "fnm": ("exec",),
     "mise": ("exec", "x"),
-    "rtk": ("proxy", "err", "test"),
 }
 SHELLS = _set("sh bash zsh dash ksh fish pwsh powershell cmd")
 KEYWORDS = _set("if then elif else fi while until do done esac ! { }")
@@ -35,6 +39,28 @@ CHANGES_FOLDER = _set("cd pushd set-location push-location")
 INCIDENTAL = CHANGES_FOLDER | _set(
     "popd pop-location export unset set source . echo printf sleep true false : [ [[ test pwd trap local "
     "declare exit wait clear shopt ulimit nvm fnm write-host write-output start-sleep"
+)
+
+SEARCHERS = names(
+    """rg, grep, egrep, fgrep, ag, ack, find, fd, git grep, which, command, pgrep, lsof, findstr, where
+    whereis, get-command"""
+)
+READERS = SEARCHERS | names(
+    """cat, head, tail, sed, awk, nl, less, bat, ls, tree, wc, stat, file, du, sort, uniq, cut, tr, jq, yq
+    diff, cmp, xxd, od, hexdump, column, basename, dirname, realpath, readlink, date, read, get-content
+    get-childitem, select-string, select-object, test-path, where-object, sort-object, measure-object
+    format-table, format-list, out-string, out-null, git status, git diff, git log, git show, git blame
+    git ls-files, git ls-tree, git rev-parse, git rev-list, git merge-base, git describe"""
+)
+CHANGERS = names(
+    """rm, rmdir, mv, cp, mkdir, touch, ln, chmod, chown, patch, unzip, gofmt, cargo fmt, go fmt, git checkout
+    git switch, git restore, git reset, git stash, git apply, git merge, git rebase, git pull, git cherry-pick
+    git revert, git clean, git mv, git rm, remove-item, set-content, copy-item, move-item, new-item"""
+)
+# Small steps on the way to another command.
+CHORES = names(
+    """mkdir, mktemp, touch, chmod, tee, kill, pkill, killall, ps, foreach-object, git add, git fetch
+    git branch, git remote, git config"""
 )
 
 SCRIPT_RUNNERS = _set("npm pnpm yarn bun deno composer mise hatch")
@@ -90,11 +116,13 @@ CHECKERS = _set(
     "tsc tsgo vue-tsc svelte-check eslint oxlint stylelint jest vitest mocha ava karma rspec rubocop phpunit "
     "phpstan golangci-lint staticcheck shellcheck hadolint actionlint yamllint markdownlint "
     "markdownlint-cli2 vale swiftlint ktlint ctest bats textlint pre-commit xcodebuild msbuild ninja "
-    "rustc javac gcc g++ clang clang++ invoke-pester lint-imports"
+    "rustc javac gcc g++ clang clang++ invoke-pester lint-imports knip publint commitlint cspell codespell "
+    "typos tflint luacheck bandit govulncheck"
 )
 # These check only when a subcommand or flag says so.
 SOMETIMES_CHECKERS = _set(
-    "biome prettier black isort playwright cypress next vite astro ng hugo mkdocs cmake node buf manage.py"
+    "biome prettier black isort playwright cypress next vite astro ng hugo mkdocs cmake node buf manage.py "
+    "oxfmt dprint rustfmt stylua webpack tsup"
 )
 CHECK_WORDS = _set(
     "test tests typecheck tsc lint check checks build vet clippy nextest compile verify validate e2e "
@@ -102,3 +130,22 @@ CHECK_WORDS = _set(
 )
 # Their subcommands are mostly about other things: `git check-ignore`, `gh pr checks`.
 NEVER_CHECKERS = _set("git gh glab jj brew apt apt-get systemctl aws gcloud az kubectl")
+
+# An unknown program wraps one of these when it is given one to run: `tracer git status`.
+WELL_KNOWN = (
+    (WITH_SUBCOMMANDS | CHECKERS) - _set("task mix bundle rails unittest pre-commit")
+    | _set("python python3 node npx bunx uvx corepack ruby biome prettier playwright")
+    | _set("grep rg cat sed awk wc jq curl wget")
+)
+# These are as often a program's own subcommand, so they count only before an option or a path.
+ALSO_SUBCOMMANDS = _set("ls find diff tree head tail")
+RUN_WORDS = _set("run exec proxy wrap test lint")  # may stand between the two: `tracer run git status`
+# Their operands are names or text, so `man git` does not run git.
+NOT_WRAPPERS = (
+    WITH_SUBCOMMANDS | CHECKERS | SOMETIMES_CHECKERS | SHELLS | INCIDENTAL | READERS | CHANGERS | CHORES
+    | WELL_KNOWN
+    | _set(
+        "man info help tldr type hash alias unalias pidof service ssh scp rsync tar zip code vi vim nano "
+        "open dir del tsx perl php java pyenv asdf volta rustup get-process stop-process get-help"
+    )
+) - {"fnm"}  # fmt: skip

@@ -23,7 +23,7 @@ AFTER_TRANSCRIPTS = (
     # After git, which finds the repositories whose own skills these read.
     Stage("skills", "ingest.skills:read_skills", derived=False),
     Stage("commands", "ingest.skills:read_commands", derived=False),
-    Stage("outcomes", "ingest.derive.outcomes:run"),
+    Stage("outcomes", "ingest.derive.outcomes:run", version=2),
     Stage("tasks", "ingest.derive.tasks:run"),
     Stage("signals", "ingest.derive.signals:run"),
     Stage("turn-analysis", "ingest.derive.turn_analysis:run"),

@@ -3,6 +3,7 @@
     python benchmarks/accuracy/score.py CORPUS [--part tuning|scored] [--misses]
 
 CORPUS holds a folder for each set, with that set's transcripts under `home/`. It is only read.
+While changing rules, give `--part tuning`: it opens no scored set.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +63,13 @@ def judged(kind: str, found: dict[str, dict[str, str]]) -> list[Judged]:
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part}/{whole} ({part / whole:.0%})" if whole else "0/0"
+    """With its 95% Wilson interval."""
+    if not whole:
+        return "0/0"
+    z = 1.96
+    middle = (part + z * z / 2) / (whole + z * z)
+    half = z * sqrt(part * (whole - part) / whole + z * z / 4) / (whole + z * z)
+    return f"{part}/{whole} ({part / whole:.0%}, {abs(middle - half):.0%} to {middle + half:.0%})"
 
 
 def corrections(rows: list[Judged]) -> str:

@@ -19,7 +19,9 @@ _QUOTATION = re.compile(
 # One finding of a test runner, compiler or linter.
 _FINDING = re.compile(
     r"\n[ \t]*+(?:--- FAIL: |FAIL(?:ED)?\b[ :\t]+\S|\(fail\) |not ok \d|[✗✘×●] \S|E {3}\w|error\[[\w-]+\]"
-    r"|\d+:\d+ +error |[A-Z]{1,4}\d{3,4} [\[A-Z`]"
+    r"|\d+:\d+ +(?:error|Error:) |\d+\) (?:Failure|Error):|Failed \S+ \[\d|\[ERROR\] \S+:\[\d|e: file:"
+    r"|rspec \./"
+    r"|\S+:\d+:\d+:? (?:lint/|[CWEF]: )|\[-\] \S|[A-Z]{1,4}\d{3,4} [\[A-Z`]"
     r"|\S{1,200}?(?:\(\d+,\d+\): error|:\d+(?::\d+)?(?::| -)? (?:fatal )?error\b"
     r"|\.(?:go|py):\d+:\d+: (?!warning|note)))",
     re.MULTILINE,
@@ -28,7 +30,9 @@ _FINDING = re.compile(
 _VERDICT = re.compile(
     r"\n[ \t]*+(?:FAIL$|[1-9]\d* (?:fail(?:ing|ed)?|issues?:|errors?\b)|[#ℹ] fail [1-9]"
     r"|(?:Found|Summary:) [1-9]\d* (?:error|diagnostic)|✖ \d+ (?:problems? \([1-9]|error)|test result: FAILED"
-    r"|(?:=+|Tests?:?|Test (?:Files|Suites):?|\d+ \w+,) .{0,60}?\b[1-9]\d* (?:failed|failures?|errors?)\b)",
+    r"|\w+: [1-9]\d* errors?\b|Failed! +- |(?:\[ERROR\] )?Tests run: .*(?:Failures|Errors): [1-9]"
+    r"|(?:=+|Tests?:?|Test (?:Files|Suites):?|\d+ [\w ]{1,20},) .{0,60}?"
+    r"\b[1-9]\d* (?:failed|failures?|errors?|offenses?)\b)",
     re.MULTILINE,
 )
 # A shell, runtime or package manager saying that something went wrong.

@@ -1,14 +1,18 @@
 """Says how a call really ended. A harness's error flag misleads both ways, so the output is read too."""
 
+import re
 from typing import NamedTuple, Protocol
 
 from ingest.derive import causes, outcome_words
 from ingest.derive.command_lines import CommandLine, read_line
+from ingest.derive.error_forms import outcome_by_form
 from ingest.derive.words import Phrases
 from models.calls import Outcome
 from models.settings import Settings
 
 _INTERRUPTED = ("Command aborted", "[Request interrupted", "aborted by user", "Tool execution aborted")
+_CHECK_FAILED = re.compile(r"\tfail\t|^X \S|:\d+: (?:trailing whitespace|new blank line|leftover conflict)")
+_TEST_HUNG = "panic: test timed out"
 _SHORT = 600  # an output this short is a message, not a file's content
 
 
@@ -56,6 +60,7 @@ class Judge:
         self.miss = outcome_words.SEARCH_MISS.load(settings)
         self.guardrail = outcome_words.GUARDRAIL.load(settings)
         self.environment = outcome_words.ENVIRONMENT_BLOCKER.load(settings)
+        self.service = outcome_words.SERVICE_ERROR.load(settings)
         self.feedback = outcome_words.EXPECTED_FEEDBACK.load(settings)
         self.workflow = outcome_words.WORKFLOW_ERROR.load(settings)
         self.refusal = outcome_words.REFUSAL.load(settings)
@@ -97,7 +102,9 @@ class Judge:
         if line.shows or len(text) > _SHORT:
             return False
         return any(each.startswith("fatal: ") for each in lines) or bool(
-            checked and len(lines) < 4 and self.environment.search(text.lower())
+            checked
+            and len(lines) < 4
+            and any(w.search(text.lower()) for w in (self.environment, self.service))
         )
 
     def _classify(self, call: StoredCall, line: CommandLine) -> tuple[Outcome, str | None]:
@@ -112,7 +119,12 @@ class Judge:
         report = None
         if line.verifies or line.triggers_checks:
             report = causes.report_line(text) or said.find(self.feedback)
-        blocker, slip = said.find(self.environment), None if report else said.find(self.workflow)
+        elif call.command and not (line.shows or line.improvised):
+            report = causes.report_line(text)  # any script or container may run checks
+        if report and report.endswith("[setup failed]") and said.find(self.workflow):
+            report = None  # Go's words for a package that is not there
+        blocker = said.find(self.environment) or (None if report else said.find(self.service))
+        slip = None if report or blocker else said.find(self.workflow)
 
         if not (report or complaints or blocker or slip) and (answer := self._answer(call, line, said, text)):
             return answer, None
@@ -120,6 +132,8 @@ class Judge:
             return "guardrail", guarded
         if blocker and not (report and _only_logged(blocker)):
             return "environment_blocker", blocker
+        if report and (hung := next((each for each in lines if each.startswith(_TEST_HUNG)), None)):
+            return "product_bug_signal", hung
         if report:
             return "expected_feedback", report
         likeliest = causes.likeliest_line(lines, line.programs)
@@ -129,21 +143,32 @@ class Judge:
         if call.exit_code in (126, 127):
             return "environment_blocker", likeliest
         if stopped := next((each for each in lines[-2:] if each.startswith(_INTERRUPTED)), None):
-            return "unknown", stopped
+            return "guardrail", stopped
         if call.action in ("edit", "write", "read") and lines:
             return "workflow_error", lines[0]
-        if line.verifies or (call.command and len(text) > _SHORT):
-            return "product_bug_signal" if line.verifies else "unknown", likeliest or "".join(lines[-1:])
-        return "unknown", likeliest or "".join(lines[:1])
+        if checks := _other_checks(line, text.split("\n")):
+            return checks
+        from_end = line.verifies or (call.command and len(text) > _SHORT)
+        error = likeliest or "".join(lines[-1:] if from_end else lines[:1])
+        if (call.output or "").startswith("<tool_use_error>"):
+            return "workflow_error", error  # the harness turned the call down as it was made
+        # A long output's last line, unlike a short one's first, need not be about the failure.
+        telling = likeliest or ("" if from_end or len(lines) > 3 else error)
+        return outcome_by_form(line, call.action, call.exit_code, said.lowered, telling), error
 
     def _answer(self, call: StoredCall, line: CommandLine, said: "_Lines", text: str) -> Outcome | None:
         """The class of a call whose exit code only answers a question: found or not, equal or not."""
         searches = "search" in line.deciding
         if (searches or call.action == "search") and said.find(self.miss):
             return "search_miss"
-        says_no = call.exit_code == 1 or (call.exit_code is None and not text)
-        if not says_no or (text and "other" in line.deciding):
+        if line.tolerant and call.exit_code in (1, 2) and line.reads and "probe" not in line.deciding:
+            return "search_miss"  # `ls a b 2>/dev/null` asks which of them exist
+        if call.exit_code != 1 and (text or call.exit_code not in (None, 123)):  # 123 is from xargs
             return None
+        if text and "other" in line.deciding:
+            # What ran before the search printed something, but nothing like an error.
+            quiet = line.ends_in_search and not causes.likeliest_line(said.lines, line.programs)
+            return "search_miss" if quiet else None
         return "search_miss" if searches else "guardrail" if "probe" in line.deciding else None
 
 
@@ -156,11 +181,21 @@ class _Lines:
         return self.lines[self.lowered.count("\n", 0, found.start())] if found else None
 
 
+def _other_checks(line: CommandLine, lines: list[str]) -> tuple[Outcome, str] | None:
+    """The checks that git and gh report. `gh pr checks` also exits with an error while one is running."""
+    if line.programs.isdisjoint(("git", "gh")):
+        return None
+    if failed := next(filter(_CHECK_FAILED.search, lines), None):
+        return "expected_feedback", failed
+    return ("guardrail", "Checks are pending") if any("\tpending\t" in each for each in lines) else None
+
+
 def _only_logged(line: str) -> bool:
     """Tests of error handling print the very words that a broken machine does."""
     lowered = line.lower()
     return any(
-        word in lowered for word in ("expect", "assert", "should", "unauthorized", "fail:", "new error(")
+        word in lowered
+        for word in ("expect", "assert", "should", "unauthorized", "fail:", "(fail)", "new error(")
     )
 
 

@@ -1,5 +1,6 @@
 """What a command line does, as far as its text tells."""
 
+import re
 from functools import lru_cache
 from hashlib import blake2b
 from posixpath import basename, join
@@ -7,36 +8,39 @@ from posixpath import basename, join
 from ingest import shell
 from ingest.derive.remotes import Remote, remote_of
 from ingest.shell import Segment
-from ingest.shell_programs import INCIDENTAL, SCRIPT_RUNNERS, SHELLS
+from ingest.shell_programs import CHANGERS, INCIDENTAL, READERS, SCRIPT_RUNNERS, SEARCHERS, SHELLS, names
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(word.strip() for word in words.replace("\n", ",").split(","))
-
-
-SEARCHERS = _set("rg, grep, egrep, fgrep, ag, ack, find, fd, git grep, which, command, pgrep, lsof, findstr")
-READERS = SEARCHERS | _set(
-    """cat, head, tail, sed, awk, nl, less, bat, ls, tree, wc, stat, file, du, sort, uniq, cut, tr, jq, yq
-    diff, cmp, xxd, od, hexdump, column, basename, dirname, realpath, readlink, date, read, get-content
-    get-childitem, select-string, select-object, test-path, git status, git diff, git log, git show, git blame
-    git ls-files, git ls-tree, git rev-parse, git rev-list, git merge-base, git describe"""
-)
 # Their output is other programs' words.
-LOG_READERS = _set("gh run, gh api, docker logs, kubectl logs, journalctl")
-PROBES = _set("test, [, [[, diff, cmp, git check-ignore, git merge-base, git show-ref")
-CHANGERS = _set(
-    """rm, rmdir, mv, cp, mkdir, touch, ln, chmod, chown, patch, unzip, gofmt, cargo fmt, go fmt, git checkout
-    git switch, git restore, git reset, git stash, git apply, git merge, git rebase, git pull, git cherry-pick
-    git revert, git clean, git mv, git rm, remove-item, set-content, copy-item, move-item, new-item"""
+LOG_READERS = names("gh run, gh api, docker logs, kubectl logs, journalctl")
+PROBES = names(
+    """test, [, [[, diff, cmp, git check-ignore, git merge-base, git show-ref, pg_isready, npm outdated
+    pnpm outdated"""
 )
-INTERPRETERS = SHELLS | _set("python, node, bun, deno, tsx, ruby, perl, php, osascript")
-_FIXING = _set("--fix, --write, --in-place, format, fmt, lint:fix, fix")
+_ASKING_FLAGS = {
+    "git diff": ("--quiet", "--no-index"),
+    "git diff-index": ("--quiet",),
+    "git rev-parse": ("--verify",),
+    "git config": ("--get", "--get-all", "--get-regexp"),
+    "git cat-file": ("-e",),
+    "jq": ("-e",),
+    "kill": ("-0",),
+    "nc": ("-z",),
+}
+INTERPRETERS = SHELLS | names("python, node, bun, deno, tsx, ruby, perl, php, osascript")
+_FIXING = names("--fix, --write, --in-place, format, fmt, lint:fix, fix")
+_TEMPORARY = re.compile(r"(?:^|[/\\$])(?:te?mp|tmpdir|scratch\w*)[/\\]", re.I)
+_SOURCE = re.compile(
+    r"^(?P<git>fatal: |error: pathspec)|^.*command not found: (\S+)|[Tt]he term '([^']+)' is not"
+    r"|^(?:\S*(?:\bsh|bash|zsh|dash|\(eval\)):(?: line \d+:| ?\d+:)? ?)?'?([^\s:']+)"
+    r"(?: ?:|' is not| error| ERR!)"
+)
 _WRITING = (">", ">>", ">|", "&>", "&>>", "1>", "1>>")
 
 
 class CommandLine:
     def __init__(self, segments: list[Segment]) -> None:
         self.main = main = shell.main_segment(segments)
+        self.segments = segments
         self.name = main.name if main else ""
         self.programs = {segment.program for segment in segments}
         self.verifies = False
@@ -52,7 +56,7 @@ class CommandLine:
         # The commands whose exit code may be the line's: search, probe, other.
         self.deciding: set[str] = set()
         for segment in segments:
-            name = self.name if segment is main else segment.name
+            name = segment.name
             self._read(segment, name)
             if segment.substituted:
                 continue
@@ -85,6 +89,28 @@ class CommandLine:
         self.remote = self.remote or remote_of(segment, name)
 
     @property
+    def improvised(self) -> bool:
+        """Whether it runs a script that the agent typed on the spot, or keeps in a temporary folder."""
+        return any(
+            _inline_script(segment) or _TEMPORARY.search("".join(segment.operands[:1]))
+            for segment in self.segments
+            if segment.program in INTERPRETERS
+        )
+
+    @property
+    def ends_in_search(self) -> bool:
+        return bool(self.segments) and self.segments[-1].name in SEARCHERS
+
+    def blamed(self, error: str) -> str:
+        """The name of the command that an error names as its source, else that of the line."""
+        if len(self.segments) > 1 and self.main and (found := _SOURCE.search(error)):
+            program = "git" if found["git"] else shell.program_name(found[found.lastindex or 0])
+            for segment in (self.main, *self.segments):
+                if segment.program == program:
+                    return segment.name
+        return self.name
+
+    @property
     def subject(self) -> str:
         """The main command's first operand, or a digest of its inline script."""
         if self.main is None:
@@ -103,8 +129,8 @@ def read_line(command: str) -> CommandLine:
 
 def _probes(segment: Segment, name: str) -> bool:
     """Whether its exit code is the answer to a question."""
-    if name == "git diff":
-        return "--quiet" in segment.words or "--exit-code" in segment.words
+    if name in _ASKING_FLAGS and any(flag in segment.words for flag in _ASKING_FLAGS[name]):
+        return True
     return name in PROBES or "--exit-code" in segment.words or "preflight" in name
 
 

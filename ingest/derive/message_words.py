@@ -14,7 +14,8 @@ WRONG_TARGET = _words(
     wrong function | not that one | not this one | not that file | not what i | not what we | not there$
     that's not the | this is not the | this isn't the | that isn't the | the other one | i didn't ask
     i did not ask | i never asked | who asked | ではなく | じゃなく | ではありません | 不是这个 | 不是让你
-    no es lo que | pas ce que | nicht was ich | não é isso | не то что | не тот""",
+    no es lo que | pas ce que | nicht was ich | não é isso | не то что | не тот
+    그거 말고 | 그게 아니라 | non è quello | niet wat ik""",
 )
 STOP_DOING = _words(
     "stop_doing",
@@ -47,7 +48,8 @@ FACTUAL = _words(
     ^it should be | ^it should have | ^^should be | ^that should | supposed to be | 違います | 違う | 間違
     が正しい | 正しくは | 不对 | 错了 | 我说的是 | 我的意思 | 틀렸 | 그게 아니 | está mal | incorrecto
     te dije | quise decir | c'est faux | je t'ai dit | je voulais dire | ist falsch | stimmt nicht
-    ich meinte | está errado | eu disse | неправильно | неверно | я имел в виду""",
+    ich meinte | está errado | eu disse | неправильно | неверно | я имел в виду
+    nicht richtig | no es correcto | n'est pas ça | pas correct | não está certo | è sbagliato""",
 )
 REVISE = _words(
     "revise_direction",
@@ -79,24 +81,25 @@ GENERIC = _words(
     you left out | you're missing | you are missing | we lost | doesn't look right | doesn't make sense
     makes no sense | i don't think that | i don't think this | i don't think we | i don't think you
     i disagree | ^i think it should | ^i think that should | ^i think this should | 漏れて | 忘れて
-    抜けて | 你忘了 | 你没有 | olvidaste | tu as oublié | du hast * vergessen | você esqueceu | ты забыл""",
+    抜けて | 你忘了 | 你没有 | olvidaste | tu as oublié | du hast * vergessen | você esqueceu
+    ты забыл | ты сломал | 为什么要""",
 )
 FRICTION = _words(
     "user_friction",
-    """^^still | still not | still no | still doesn't | still does not | still don't | still isn't
-    still can't | still fail* | still broken | still the same | still get* | still see* | still show*
-    still look* | still happen* | still has | still wrong | still missing | still crash* | still error*
-    is still | are still | it's still | same error | same issue | same problem | same result
-    doesn't work | does not work | didn't work | did not work | not working | don't work
-    doesn't seem to work | didn't help | didn't fix | not fixed | no change$ | nothing changed
-    nothing happens | no longer works | is broken | it broke | that broke | this broke | now broken
-    now fails | fails now | failing now | it's worse | even worse | why didn't | come on | just do it
-    how many times | for the last time | wtf | w.t.f | ffs | omfg | fucking | stupid? | idiot
-    this is annoying | oh no | ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません | 直ってない
-    動きません | 動かない | 変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히
-    안 돼 | no funciona | sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas
-    funktioniert nicht | immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё
-    все еще""",
+    """still not | still no | still doesn't | still does not | still don't | still isn't | still can't
+    still fail* | still broken | still the same | still get* | still see* | still show* | still look*
+    still happen* | still has | still wrong | still missing | still crash* | still error* | is still
+    are still | it's still | same error | same issue | same problem | same result | doesn't work
+    does not work | didn't work | did not work | not working | don't work | doesn't seem to work
+    didn't help | didn't fix | not fixed | no change$ | nothing changed | nothing happens
+    no longer works | is broken | it broke | that broke | this broke | now broken | now fails | fails now
+    failing now | it's worse | even worse | why didn't | come on | just do it | how many times
+    for the last time | wtf | w.t.f | ffs | omfg | fucking | stupid? | idiot | this is annoying | oh no
+    ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません | 直ってない | 動きません | 動かない
+    変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히 | 안 돼 | no funciona
+    sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas | funktioniert nicht
+    immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё | все еще
+    non funziona | werkt niet | nie działa""",
 )
 # A correction, unless the agent had asked a question.
 REFUSAL = _words(
@@ -108,13 +111,14 @@ REFUSAL = _words(
 # Straight after the agent's edits, these report that the edits failed.
 FAULT = _words(
     "fault_report",
-    """a bug | ^^error | ^^… error | no such file | ^^i get | ^^i'm getting | should not | shouldn't
-    fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
+    """fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
     a crash | crashes | crashed | broke | panic: | tests are unhappy | can't see | don't see
     doesn't show | not showing | is missing | are missing | is gone | disappeared | エラーが | 失敗し
-    报错""",
+    报错 | throws | hangs | freezes | exploded | blew up | blows up | regression | is red | went red
+    落ちる | 落ちます | 表示されない | 表示されません | 崩れ | 没有生效 | 没反应 | 失败 | 에러 | 오류 | falla
+    da error | échoue | une erreur | fehlermeldung | schlägt fehl | deu erro | ошибка | падает""",
 )
-# Too weak alone: a correction takes two of these lists, or one and an interruption, in a short message.
+# Too weak alone: each of these lists adds one to the weight of `fault_cues`.
 HINTS = (
     _words(
         "hint_negation",
@@ -138,8 +142,9 @@ HARMLESS = _words(
     """don't forget | do not forget | don't worry | don't hesitate | don't stop | don't know | don't mind
     don't care | don't understand | never mind | no problem | no worries | no, thanks | no, that's fine
     no, that's all | no, it's fine | no, go ahead | wait for | wait until | what's wrong | what is wrong
-    if *still | whether *still | sure *still | check *still | verify *still | if *doesn't work
-    if you haven't | if you didn't | if you're not | if you are not | make sure you | stop the server
+    check *still | verify *still | ^what *still | ^which *still | ^how many *still | stop the server
+    not bad | why not$ | sure, why not | doesn't matter | does not matter | no rush | i'm not sure | my bad
+    not urgent | error is gone | errors are gone | actually that's perfect | actually that's fine
     i was wrong | fucking great | fucking awesome | fucking amazing""",
 )
 
@@ -170,7 +175,11 @@ REQUESTS = (
         0.65,
         "^find | ^search | explain | ^where | ^what | ^how | ^why | ^list | show me | tell me | 教えて",
     ),
-    ("ui_improvement", 0.65, "layout | restyle | css | color | colors | colour | font | padding | ui"),
+    (
+        "ui_improvement",
+        0.65,
+        "layout | restyle | css | color | colors | colour | font | margin | padding | ui",
+    ),
 )
 REQUEST_WORDS = [(signal, confidence, _words(signal, phrases)) for signal, confidence, phrases in REQUESTS]
 
@@ -223,10 +232,8 @@ CHECKS = _words("check_words", "test | tests | typecheck | lint | verify | check
 HALTS = _words("interruption", "^^stop | ^^pause | ^^wait$ | ^^wait, | ^^hold on | ^^status")
 STOP_WORDS = _words(
     "stop_words",
-    """a | about | all | also | am | an | and | any | are | as | at | be | been | but | by | can | could
-    did | do | does | for | from | had | has | have | here | how | i | i'd | i'll | i'm | i've | if | in
-    into | is | it | it's | its | just | let | let's | like | me | my | now | of | ok | okay | on | or
-    our | please | so | some | than | that | that's | the | their | them | then | there | these | they
-    this | those | to | too | up | us | was | we | were | what | when | where | which | who | will | with
-    would | yes | you | your | should | think""",
+    """a about all also am an and any are as at be been but by can could did do does for from had has have
+    here how i i'd i'll i'm i've if in into is it it's its just let let's like me my now of ok okay on or our
+    please so some than that that's the their them then there these they this those to too up us was we
+    were what when where which who will with would yes you your""".replace(" ", "|"),
 )

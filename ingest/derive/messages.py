@@ -6,8 +6,9 @@ classify_prompt("why are you still using npm?").corrects  # True
 import re
 from typing import NamedTuple
 
+from ingest.derive import fault_cues
 from ingest.derive import message_words as lists
-from ingest.derive.prose import OPENING, sentences
+from ingest.derive.prose import sentences
 from ingest.derive.words import Phrases
 from models.settings import Settings
 
@@ -17,8 +18,11 @@ _DIRECTION = re.compile(
     r"\b(?:(don't|do not|never|stop|not|no)\s+)?(?:use|using|prefer|switch to)\s+(?:the\s+)?(\w[\w.+-]*\w)"
 )
 # The ends of a reply say what was done and what comes next.
-REPLY_END = 160
+REPLY_END = 240
 SHORT = 160
+# The weight of cues that makes a correction of a message with no telling phrase.
+ENOUGH = 3
+PASTE_READ = 1500
 
 
 class Signal(NamedTuple):
@@ -42,6 +46,7 @@ class Situation(NamedTuple):
     declined: bool = False  # the text is the reason for refusing a call
     asked: bool = False  # its last reply ends with a question
     edited: bool = False  # it has changed a file since the previous prompt
+    has_edited: bool = False  # it has changed one at any time in the session
 
 
 REQUEST = Signal("request")
@@ -97,7 +102,7 @@ class Classifier:
         if len(text) < 80 and "?" not in text and self._approval.fullmatch(_bare(text.lower()) + " "):
             return REQUEST if now.opening else APPROVAL
         said = sentences(text)
-        found = None if now.opening else self._correction(said, now)
+        found = None if now.opening else self._correction(text, said, now)
         return found or (DECLINED if now.declined else _first(self._requests, said) or REQUEST)
 
     def reply(self, text: str) -> Signal | None:
@@ -107,7 +112,7 @@ class Classifier:
 
     def direction(self, text: str) -> str | None:
         """`use pnpm` or `avoid npm`, where the message names a tool in that way."""
-        for refusal, name in _DIRECTION.findall(text[:OPENING].lower().replace("`", "").replace("’", "'")):
+        for refusal, name in _DIRECTION.findall(text[:2000].lower().replace("`", "").replace("’", "'")):
             if name in self._tools:
                 return f"{'avoid' if refusal else 'use'} {name}"
         return None
@@ -118,17 +123,41 @@ class Classifier:
     def halts(self, text: str) -> bool:
         return self._halts.search(sentences(text)) is not None
 
-    def _correction(self, said: str, now: Situation) -> Signal | None:
+    def _correction(self, text: str, said: str, now: Situation) -> Signal | None:
         while harmless := self._harmless.search(said):
             said = f"{said[: harmless.start()]}\0{said[harmless.end() :]}"
+        moves_on = fault_cues.NEW_WORK.match(said) is not None
+        said = fault_cues.asserted(said)
+        if fault_cues.OTHERS_WORDS.search(said, 0, 60) and "you" not in said:
+            return None
         if found := _first(self._corrections, said):
-            return found
+            # After an order for new work, "don't use..." is one of its terms; "you forgot..." is not.
+            first, _, rest = said.partition("\n")
+            if not moves_on or "you" in rest or _first(self._corrections, first):
+                return found
         if not now.asked and self._refusal.search(said):
             return REFUSED
+        return None if moves_on else self._implied(text, said, now)
+
+    def _implied(self, text: str, said: str, now: Situation) -> Signal | None:
+        """A correction that has no telling phrase, going by its grammar and situation."""
+        agrees = fault_cues.AGREES.match(text, 0, PASTE_READ) is not None
+        if agrees and len(text) <= SHORT // 2:
+            return None
         if now.edited and self._fault.search(said):
             return FAULTED
-        hints = sum(words.search(said) is not None for words in self._hints)
-        return HINTED if hints + now.interrupted >= 2 and len(said) <= SHORT else None
+        if (now.edited or now.has_edited) and fault_cues.PASTED_ERROR.search(text, 0, PASTE_READ):
+            return FAULTED
+        # Further on in a long message, fault is as likely found with something else.
+        opening = said[: said.find("\n", SHORT)] if "\n" in said[SHORT:] else said
+        cues = fault_cues.weight(opening) + ENOUGH * bool(not now.asked and fault_cues.OBJECTS.match(text))
+        hints = sum(words.search(opening) is not None for words in self._hints)
+        weight = cues + max(0, hints - (cues > 1))  # a cue's own words are often a hint too
+        # A few words about what has just happened weigh more than the same words in a long brief.
+        brief = len(said) <= SHORT
+        weight += now.edited or now.interrupted
+        weight += brief and (now.interrupted or (cues > 1 and now.has_edited and not now.edited))
+        return HINTED if weight >= ENOUGH + (not brief) + agrees else None
 
 
 def classify_prompt(text: str, **situation: bool) -> Signal:

@@ -130,10 +130,11 @@ class _Walk:
         )
         for write in {write[0]: write for write in written}.values() if written else ():
             self.writes.append((call.id, self.session, position, call.at, call.tool, *write, False, None))
+        name = line.blamed(verdict.error_line) if verdict.error_line else line.name
         fact = [
             call.id, call.uid, self.session, call.seq, position, call.at, call.tool, call.action,
             verdict.status, failed, verdict.hidden, verdict.refused_by, verdict.outcome, call.exit_code,
-            work.signature, line.name or None, call.description, line.verifies, verdict.cause,
+            work.signature, name or None, call.description, line.verifies, verdict.cause,
             verdict.error_line, *work[1:], call.duration_ms, call.reply_bytes, call.input_hash, goal, task,
             self._repeat_gap(call, line, work, verdict, written), None, None, None,
         ]  # fmt: skip

@@ -7,8 +7,7 @@ from functools import lru_cache
 OPENING = 300
 
 _PASTED = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|^[ \t]*>[^\n]*|https?://[!-~]+|\[[^\]\n]*\]\([^)\s]*\)|\[image[^\]\n]*\]",
-    re.S | re.M,
+    r"```.*?(?:```|\Z)|`[^`\n]*`|^[ \t]*>[^\n]*|https?://[!-~]+|\[image[^\]\n]*\]", re.S | re.M
 )
 _PATH = re.compile(r"(?<!\S)['\"@]?[\w.~:-]*[/\\][\w.-]+[/\\.][!-~]*", re.ASCII)
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。?!])(?=[^\x00-\x7f])|\s*\n\s*")
@@ -22,7 +21,7 @@ _PUNCTUATION = str.maketrans("’‘´？！，", "'''?!,")
 _SPELLED = (
     "don't doesn't didn't isn't aren't wasn't haven't hasn't shouldn't wouldn't couldn't that's you're "
     "wrong instead actually revert forgot missed should still broken incorrect already working remove "
-    "unnecessary supposed why you"
+    "unnecessary supposed why you because missing"
 )
 
 
@@ -36,7 +35,15 @@ def _slips(word: str) -> list[str]:
 
 _REPAIRS = {slip: word for word in _SPELLED.split() for slip in _slips(word)}
 _REPAIRS |= {word: word for word in _SPELLED.split()}
-_REPAIRS |= {"cant": "can't", "wont": "won't", "u": "you", "ur": "your"}
+_REPAIRS |= {
+    "cant": "can't",
+    "wont": "won't",
+    "u": "you",
+    "dosent": "doesn't",
+    "dosnt": "doesn't",
+    "stil": "still",
+    "ur": "your",
+}
 
 
 @lru_cache(maxsize=256)

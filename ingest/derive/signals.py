@@ -86,6 +86,7 @@ class _Walk:
     def __init__(self, session: int, classifier: Classifier, *, begun: bool) -> None:
         self.session, self.classifier = session, classifier
         self.begun, self.interrupted, self.asked = begun, False, False
+        self.has_edited = False
         self.reply: str | None = None
         self.failure: str | None = None
         self.signals: list[tuple[Any, ...]] = []
@@ -94,6 +95,9 @@ class _Walk:
 
     def add(self, step: Step) -> None:
         if step.kind == "prompt":
+            # Stopping the agent to send a fuller version of one's prompt finds no fault with it.
+            if self.prompts and (step.text or "").startswith(self.prompts[-1].step.text or "\0"):
+                self.interrupted = False
             signal = self._said(step, "prompt")
             self.prompts.append(_Prompt(step, signal.corrects, self.failure is not None))
             self.failure, self.interrupted, self.asked = None, False, False
@@ -114,6 +118,7 @@ class _Walk:
             if step.text:
                 self._said(step, "decline")
         elif step.kind == "edit" and self.prompts and not self.prompts[-1].before_edit:
+            self.has_edited = True
             self.prompts[-1] = self.prompts[-1]._replace(before_edit=True)
 
     def _said(self, step: Step, origin: str) -> Signal:
@@ -124,6 +129,7 @@ class _Walk:
             interrupted=self.interrupted,
             declined=declined,
             asked=self.asked,
+            has_edited=self.has_edited,
             edited=bool(self.prompts) and self.prompts[-1].before_edit,
         )
         halts = self.begun and not (self.interrupted or declined) and self.classifier.halts(text)

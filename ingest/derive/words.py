@@ -8,7 +8,7 @@ A phrase matches whole words in any letter case, and `*` in it stands for up to 
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from models.errors import AxError
@@ -18,23 +18,43 @@ from models.settings import Settings
 OWNERS = ("ingest.derive.closure", "ingest.derive.outcome_words", "ingest.derive.message_words")
 LISTS: dict[str, "WordList"] = {}
 
+_WHOLE_WORD = re.compile(r"(?<![a-z0-9_*])[a-z0-9]+(?![a-z0-9_*])")
+_ONLY_WORDS = re.sub(rb"[^a-z0-9_]", b" ", bytes(range(256)))
+
 
 class Phrases:
     """Finds any of some phrases."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self.phrases = tuple(dict.fromkeys(" ".join(p.lower().split()) for p in phrases if p.strip("* \t\n")))
-        # Looking for a phrase's longest piece first is many times as fast as one big pattern.
-        self._pieces = [(max(phrase.split("*"), key=len), phrase) for phrase in self.phrases]
+        # Only the phrases whose longest word is in the text are tried, so a longer list costs no more.
+        self._by_word: dict[bytes, list[tuple[str, str]]] = {}
+        self._ascii: list[tuple[str, str]] = []
+        self._foreign: list[tuple[str, str]] = []
+        for phrase in self.phrases:
+            entry = max(phrase.split("*"), key=len), phrase
+            if whole := _WHOLE_WORD.findall(phrase):
+                self._by_word.setdefault(max(whole, key=len).encode(), []).append(entry)
+            else:
+                (self._ascii if phrase.isascii() else self._foreign).append(entry)
+        self._words = frozenset(self._by_word)
 
     def search(self, lowered: str) -> re.Match[str] | None:
         """The earliest match in a text that is already in lower case."""
+        tried = self._ascii if lowered.isascii() else self._ascii + self._foreign
+        for word in self._words & _words_of(lowered):
+            tried = tried + self._by_word[word]
         found = [
             match
-            for piece, phrase in self._pieces
+            for piece, phrase in tried
             if piece in lowered and (match := _pattern(phrase).search(lowered))
         ]
-        return min(found, key=re.Match.start, default=None)
+        return min(found, key=re.Match.span) if found else None
+
+
+@lru_cache(maxsize=4)
+def _words_of(lowered: str) -> frozenset[bytes]:
+    return frozenset(lowered.encode("ascii", "replace").translate(_ONLY_WORDS).split())
 
 
 @cache

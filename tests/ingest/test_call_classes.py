@@ -46,9 +46,9 @@ def verdict(stored):
         ("npm test", "  12 | mock('connection refused')\n 1 fail", 1, "expected_feedback"),
         ("git commit -m x", "ruff....Failed\n- hook id: ruff", 1, "expected_feedback"),
         ("cargo test", "Segmentation fault", 139, "product_bug_signal"),
-        ("rtk bun test", "error: unrecognized subcommand 'bun'", 2, "workflow_error"),
+        ("tracer bun test", "error: unrecognized subcommand 'bun'", 2, "workflow_error"),
         ("./run 'permission denied'", "the author cannot import peppermint", 1, "unknown"),
-        ("python -c 'x'", TRACEBACK, 1, "unknown"),
+        ("python -c 'x'", TRACEBACK, 1, "workflow_error"),
     ],
 )
 def test_class(command, output, exit_code, expected):
@@ -95,7 +95,7 @@ def test_only_some_errors_read_as_refusals():
         ("cat > a.py <<E\nx\nE", "fs:write:a.py", "fs_change"),
         ("curl -s -d x=1 https://api.example.com/v1", "remote:http:api.example.com:post", "remote_call"),
         ("git push -u origin topic", "remote:git:origin:push", "remote_call"),
-        ("git add . && git push", "exec:git add:.", "remote_call"),
+        ("git add . && git push", "remote:git:origin:push", "remote_call"),
         ("gh pr create --title x", "remote:http:github.com:pr create", "remote_call"),
         ("ssh -p 22 me@db1 uptime", "remote:ssh:db1:ssh", "remote_call"),
     ],

@@ -17,7 +17,23 @@ from ingest.shell import is_verification, normalised, runs, segments
         ("bash -lc 'cd x; npx -y vitest@2 run'", "vitest"),
         ("/usr/bin/python3.12 -u -m mypy src", "mypy"),
         ("python3 script.py -m x", "python"),
-        ("rtk bun run test 2>&1 | tail -5", "bun run test"),
+        ("tracer bun run test 2>&1 | tail -5", "bun run test"),
+        ("tracer proxy gh pr view 3", "gh pr"),
+        ("tracer ls -la", "ls"),
+        ("vault exec prod -- ./deploy now", "deploy"),
+        ("secrets run --env dev -- npm test", "npm test"),
+        ("fnm exec 24 -- corepack pnpm run check", "pnpm run check"),
+        ("uv run pytest -- x", "pytest"),
+        ("pm2 ls", "pm2"),
+        ("man git", "man"),
+        ("pkill node", "pkill"),
+        ("choco install git", "choco"),
+        ("tool --lang python", "tool"),
+        ("git log -3; cp a b && git checkout x && go vet . && go test ./... | tail", "go test"),
+        ("git add . && git commit -m x && git status", "git commit"),
+        ("mkdir -p a && cp b a", "cp"),
+        ("cat data | python -c 'x'", "python"),
+        ("cat a | grep b", "cat"),
         ("pnpm --filter web lint", "pnpm lint"),
         ("echo '== a ==' && export X=1; source .venv/bin/activate\nmake -C src all", "make all"),
         ("VERSION=$(git describe) && cargo +nightly build", "cargo build"),
@@ -90,7 +106,7 @@ def test_runs_reads_options_and_wrappers():
     assert runs("git push origin --force=yes", "git push", "--force")
     assert not runs("git push --force-with-lease", "git", "push", "--force")
     assert not runs("git commit -m --no-verify", "git", "commit", "--no-verify")
-    assert all(runs("rtk uv run pytest", *asked) for asked in (["rtk"], ["uv", "run"], ["pytest"]))
+    assert all(runs("tracer uv run pytest", *asked) for asked in (["tracer"], ["uv", "run"], ["pytest"]))
 
 
 def test_a_segment_has_its_parts():

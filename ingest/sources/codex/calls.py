@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from ingest.records import Call
+from ingest.shell import segments
 from ingest.sources.codex import tools
 from ingest.sources.codex.items import EXACT, Ended
 from ingest.sources.codex.outputs import HOOK_BLOCK, Outcome, printed_results, read_output
@@ -25,9 +26,7 @@ MAX_OPEN = 64
 # Finished scripts kept because a command in their source may still be running.
 MAX_LINGERING = 4
 
-_SKILL_READ = re.compile(
-    r"(?:^|[;&|\n(])\s*(?:rtk )?(?:cat|sed(?! -i)|head|nl|bat|less|type|Get-Content)\s([^;&|\n>]*)"
-)
+_SHOWS_FILE = frozenset(["cat", "sed", "head", "nl", "bat", "less", "type", "get-content"])
 _SKILL_FILE = re.compile(r"[/\\]([\w.:-]+)[/\\]SKILL\.md")
 
 
@@ -291,7 +290,8 @@ class Calls:
         elif call.action == "plan" and (items := tools.plan_items(call.input)) is not None:
             thread.event("plan", data={"items": items})
         elif call.command and "SKILL.md" in call.command:
-            read = " ".join(_SKILL_READ.findall(call.command))
+            shown = (part for part in segments(call.command) if part.program in _SHOWS_FILE)
+            read = " ".join(word for part in shown if not part.runs("sed", "-i") for word in part.words)
             for name in dict.fromkeys(_SKILL_FILE.findall(read)):
                 thread.event("skill", name=name, status="read")
 
