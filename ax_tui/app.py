@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable, Mapping
 from functools import partial
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -29,9 +28,6 @@ class Entry(NamedTuple):
     screen: str
     actions: str | None = None  # a class built with the settings, and handed to the screen last
 
-    def exists(self) -> bool:
-        return find_spec(self.screen.partition(":")[0]) is not None
-
     def build(self, settings: Settings, *args: Any) -> AxScreen:
         actions = [resolve_name(self.actions)(settings)] if self.actions else []
         screen: AxScreen = resolve_name(self.screen)(*args, *actions)
@@ -50,13 +46,15 @@ SCREENS = (
 # Where a Link leads, by its `view`; the screen is built with the Link. Any other name is a view's.
 LINKED = {
     "compare": Entry("Compare", "screens.compare:CompareScreen", "ax_tui.compare.actions:CompareActions"),
+    "improve show": Entry(
+        "Proposal", "screens.proposals:LinkedProposal", "ax_tui.proposal_actions:ProposalActions"
+    ),
+    "trace": Entry("Trace", "screens.trace:TraceScreen", "ax_tui.session_actions:SessionActions"),
     "transcript": Entry(
         "Transcript", "screens.transcript:TranscriptScreen", "ax_tui.session_actions:SessionActions"
     ),
 }
 ANY_VIEW = Entry("View", "screens.view:ViewScreen")
-
-TABS = [(number, entry) for number, entry in enumerate(SCREENS, 1) if entry.exists()]
 
 
 class AxApp(App[str]):
@@ -67,7 +65,7 @@ class AxApp(App[str]):
     BINDINGS = [
         *(
             key(str(number), f"show_screen({name.lower()!r})", name, f"Go to {name}", name=name.lower())
-            for number, (name, *_) in TABS
+            for number, (name, *_) in enumerate(SCREENS, 1)
         ),
         key("colon,ctrl+p", "command_palette", "Commands", "Search every command", show=True),
         key("question_mark", "help", "Help", "List the keys that work here", show=True),
@@ -78,7 +76,7 @@ class AxApp(App[str]):
         """Without `live` it reads no transcripts, and shows the stores as they are."""
         super().__init__()
         self.settings = settings
-        self.tabs = [(number, entry.name) for number, entry in TABS]
+        self.tabs = [(number, entry.name) for number, entry in enumerate(SCREENS, 1)]
         self.ingest = Ingest("starting" if live else "off")
         self.animation_level = "none"
         self._preferred = preferences.load(settings, self.available_themes, [name for _, name in self.tabs])
@@ -87,7 +85,7 @@ class AxApp(App[str]):
         self.theme = self._preferred.theme or self.theme
         self._starter = threading.Thread(target=self._start_ingest) if live else None
         self._ingest_worker: Worker | None = None
-        for _, entry in TABS:
+        for entry in SCREENS:
             self.add_mode(entry.name.lower(), partial(entry.build, settings))
 
     def on_mount(self) -> None:

@@ -12,6 +12,7 @@ import tomllib
 import urllib.error
 import urllib.request
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
@@ -19,6 +20,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ax_tui.history.runs import Recorder
+from ax_tui.patience import waited
 from ingest.redact import excerpt, outgoing
 from models.errors import AxError
 from models.settings import Settings
@@ -191,9 +193,13 @@ def _endpoint(settings: Settings, prompt: str, schema: dict[str, Any], model: st
         if config.key_env not in settings.env:
             raise ModelError(f"{config.key_env} is not set, and model.key_env names it.")
         request.add_unredirected_header("Authorization", f"Bearer {settings.env[config.key_env].strip()}")
-    try:
+
+    def post() -> Any:
         with urllib.request.urlopen(request, timeout=config.timeout) as response:
-            reply = json.load(response)
+            return json.load(response)
+
+    try:
+        reply = waited(post)
     except urllib.error.HTTPError as error:
         raise _failure("The endpoint", f"{error} {error.read(2000).decode(errors='replace')}") from None
     except OSError as error:
@@ -218,17 +224,24 @@ def _run(
         env |= {"HOME": str(settings.home), "USERPROFILE": str(settings.home)}
     timeout = settings.section("model", ModelConfig).timeout
     try:
-        return subprocess.run(
+        process = subprocess.Popen(
             [_find(settings, program) or program, *args],
-            input=prompt,
             cwd=folder,
             env=env,
-            timeout=timeout,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            check=False,
         )
+        try:
+            said = waited(lambda: process.communicate(prompt, timeout))
+        finally:
+            process.terminate()  # first, so that a wrapper passes it on
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+            process.kill()
+        return subprocess.CompletedProcess(args, process.returncode, *said)
     except subprocess.TimeoutExpired:
         raise ModelError(f"{program} gave no answer in {timeout:g} s. model.timeout sets that.") from None
     except OSError as error:

@@ -31,8 +31,7 @@ To add one of the six screens, write the module that its line in `ax_tui.app.SCR
   `widgets.table.Table` is beneath it. `screens.dialogs` has Confirm, Pick and Ask.
 - Build text with `widgets.styled`; a bare `str` given to one of Textual's own widgets is read as markup.
 - Any other widget gets the border with the class `pane`. Under 110 columns the screen has `-narrow`.
-- Keys that are taken: j k g G s S space / [ ] t p h y r z q ? : and the digits. a, x and u are accept,
-  reject and undo. Sessions uses R and d, and the transcript J K f F n N o.
+- `screens.tabbed.TabbedScreen` adds tabs. A letter has one meaning and one name in the whole app.
 """
 
 import time
@@ -61,7 +60,7 @@ from screens.status import show_status
 from widgets.bars import KeyLine, TopLine
 from widgets.filter import FilterLine
 from widgets.keys import key
-from widgets.styled import BAD, MUTED, Text, plain, stacked
+from widgets.styled import BAD, MUTED, Text, hinted, plain, stacked
 from widgets.table import Table
 from widgets.text import clean
 
@@ -161,7 +160,7 @@ class AxScreen(Screen[None]):
 
     @property
     def scope(self) -> Scope:
-        return self.host.choice.scope(self.settings)
+        return self.host.choice.scope(self.settings) if self.SCOPED else Scope()
 
     def fetch(
         self, pane: Pane | None, query: Callable[[], T], show: Callable[[T], object], lane: Hashable = None
@@ -182,7 +181,7 @@ class AxScreen(Screen[None]):
             if pane is None:
                 self._report(error)
             else:
-                pane.say(stacked([plain(f"✗ {explain(error)}", BAD), "", plain("r tries again.", MUTED)]))
+                pane.say(stacked([plain(f"✗ {explain(error)}", BAD), "", hinted("{r} tries again.", MUTED)]))
 
         self.jobs.start(lane or pane or object(), Job(query, done, failed))
 
@@ -218,13 +217,16 @@ class AxScreen(Screen[None]):
 
         self.jobs.start(object(), Job(write, done, self._report))
 
-    def empty_notice(self, why: str, *, scoped: bool = True) -> Text:
+    def empty_notice(self, why: Text, *, scoped: bool = True) -> Text:
         """An empty state that also says when the scope or an unfinished index may be the cause."""
         lines: list[Text] = [why]
         if self.host.ingest.busy:
             lines += ["", plain("Transcripts are still being read.", MUTED)]
-        if scoped and (words := self.host.choice.words()):
-            lines += ["", plain(f"Showing only {words}. t, p and h change that.", MUTED)]
+        if scoped and self.SCOPED and (words := self.host.choice.words()):
+            lines += [
+                "",
+                plain(f"Showing only {words}. ", MUTED) + hinted("{t}, {p} and {h} change that.", MUTED),
+            ]
         return stacked(lines)
 
     def tell(self, message: str) -> None:

@@ -40,7 +40,7 @@ class CardActions(Protocol):
 
 class CardsPane(Vertical):
     BINDINGS = [
-        key("d", "down", "Downvote", "Rank the selected card lower", show=True, name="downvote"),
+        key("minus", "down", "Downvote", "Rank the selected card lower", show=True, name="downvote"),
         key("a", "approve", "Approve", "Confirm the selected card", show=True, name="accept"),
         key("x", "retire", "Retire", "Stop sending the selected card", show=True, name="reject"),
     ]

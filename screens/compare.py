@@ -13,7 +13,7 @@ from screens.dialogs import Pick
 from widgets.grid import lay_out
 from widgets.keys import key
 from widgets.panes import Preview
-from widgets.styled import ACCENT, BAD, GOOD, MUTED, PRIMARY, WARNING, joined, plain
+from widgets.styled import ACCENT, BAD, GOOD, MUTED, PRIMARY, WARNING, hinted, joined, plain
 
 STYLES = {
     "muted": MUTED,
@@ -47,10 +47,10 @@ class CompareScreen(AxScreen):
     NAME = "compare"
     SCOPED = False
     BINDINGS = [
-        key("c", "columns", "Columns", "Add or drop a column", show=True),
-        key("f", "reference", "Reference", "Pin the column that texts are scored against", show=True),
-        key("w", "word_diff", "Word diff", "Show texts as differences from the leftmost column", show=True),
-        key("b", "group", "Group", "Choose what the columns are grouped by", show=True, name="group_columns"),
+        key("c", "columns", "Compare with", "Add or drop a column", show=True, name="compare"),
+        key("P", "reference", "Pin reference", "Pin the column that texts are scored against", show=True),
+        key("D", "word_diff", "Word diff", "Show texts as differences from the leftmost column", show=True),
+        key("b", "group", "Group by", "Choose what the columns are grouped by", show=True, name="group"),
     ]
     DEFAULT_CSS = "CompareScreen Preview { height: 1fr; }"
 
@@ -78,7 +78,7 @@ class CompareScreen(AxScreen):
         self.comparison = comparison
         self.refresh_bindings()
         if comparison is None:
-            press = plain("Press ") + plain("c", f"bold {ACCENT}") + " to add one."
+            press = hinted("Press {c} to add one.")
             self.preview.show("Compare", "", f"A comparison needs two {self.subject}.", press)
             return
         lines = [

@@ -56,7 +56,7 @@ class CostsScreen(AxScreen):
     AUTO_FOCUS = "#breakdown"
     BINDINGS = [
         key("b,right", "group(1)", "Group by", "Group by the next thing", show=True, name="group"),
-        key("B,left", "group(-1)", "Group by previous", "Group by the previous thing", name="group_back"),
+        key("left", "group(-1)", "Group by previous", "Group by the previous thing", name="group_back"),
         key("tab", "app.focus_next", "Next pane", "Go to the next pane", show=True, name="next_pane"),
     ]
     DEFAULT_CSS = """

@@ -4,26 +4,32 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Static
 
 from models.views.registry import Column, Link, Result, Row, View
 from models.views.scope import Scope
-from screens.base import AxScreen
 from screens.cards_pane import CardActions, CardsPane
 from screens.dialogs import Ask, Confirm, Pick
 from screens.results import ResultTable, describe
+from screens.tabbed import TabbedScreen
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import ACCENT, BAD, GOOD, MUTED, WARNING, Text, joined, plain, stacked
+from widgets.styled import BAD, GOOD, MUTED, WARNING, Text, hinted, plain, stacked
 from widgets.table import Table
 
 FEED = 200
-NO_HOOKS = "No hook is configured here.\n\ni writes two starter guards, b backtests one and a installs it."
-NO_BACKTEST = "b replays your past calls through a guard, and shows what it would have blocked. None is run."
+NO_HOOKS = stacked(
+    [
+        "No hook is configured here. The Totals tab lists those seen in transcripts.",
+        "",
+        hinted("{i} writes two starter guards, {B} backtests one and {a} installs it."),
+    ]
+)
+NO_BACKTEST = hinted(
+    "{B} replays your past calls through a guard, and shows what it would have blocked. None is run."
+)
 LISTED = ("hook", "provider", "event", "state", "fires", "blocks", "errors", "p95_ms", "last_seen")
 TEXTS = (
     "hook", "scope", "matcher", "owner", "trust", "settings_file", "command", "latest_error", "subject",
@@ -62,26 +68,19 @@ class HookActions(Protocol):
     def plan_remove(self, name: str) -> Pending: ...
 
 
-class Tab(NamedTuple):
-    pane: Widget
-    reload: Callable[[], object]  # called while it is in sight
-
-
-class HooksScreen(AxScreen):
+class HooksScreen(TabbedScreen):
     NAME = "hooks"
     FILTER = "Filter rows"
     AUTO_FOCUS = "#configured"
     BINDINGS = [
-        key("right", "turn(1)", "Next tab", "Go to the next tab", show=True, name="next_tab"),
-        key("left", "turn(-1)", "Previous tab", "Go to the previous tab", name="previous_tab"),
-        key("b", "backtest", "Backtest", "Replay past calls through a guard", show=True),
+        key("B", "backtest", "Backtest", "Replay past calls through a guard", show=True),
         key("a", "install", "Install", "Install a hook, behind a diff", show=True, name="accept"),
         key("x", "remove", "Remove", "Remove the selected hook, behind a diff", show=True, name="reject"),
         key("i", "init", "Starter guards", "Write two starter guards to your hooks folder"),
     ]
     DEFAULT_CSS = """
     HooksScreen {
-        #tabs, #found { padding: 0 2; }
+        #found { padding: 0 2; }
         Panes { layout: vertical; }
         Panes > .-list { width: 1fr; height: 3fr; }
         Panes > .-preview { width: 1fr; height: 2fr; }
@@ -89,7 +88,6 @@ class HooksScreen(AxScreen):
     """
 
     def __init__(self, actions: HookActions) -> None:
-        super().__init__()
         self.actions = actions
         self.configured = ResultTable("Configured, with all-time figures", paint=_paint, id="configured")
         self.feed = ResultTable("Latest fires", paint=_paint)
@@ -98,29 +96,22 @@ class HooksScreen(AxScreen):
         self.panes = {table: Panes(table, Preview()) for table in self._tables}
         self.tested: str | None = None
         self.cards = CardsPane(actions.cards)
-        self.tabs = {
-            "Hooks": Tab(self.panes[self.configured], self._load_configured),
-            "Feed": Tab(self.panes[self.feed], self._load_feed),
-            "Totals": Tab(self.panes[self.seen], self._load_seen),
-            "Backtest": Tab(Vertical(self.found, self.panes[self.samples]), self._load_backtest),
-            "Cards": Tab(self.cards, self.cards.reload),
+        tabs: dict[str, tuple[Widget, Callable[[], None]]] = {
+            "Hooks": (self.panes[self.configured], self._load_configured),
+            "Feed": (self.panes[self.feed], self._load_feed),
+            "Totals": (self.panes[self.seen], self._load_seen),
+            "Backtest": (Vertical(self.found, self.panes[self.samples]), self._load_backtest),
+            "Cards": (self.cards, self.cards.reload),
         }
-        self.tab, self._tab_line = "Hooks", Static(id="tabs")
-        self._tab_line.auto_links = False
+        super().__init__({name: page for name, (page, _) in tabs.items()})
+        self._loaders = {name: load for name, (_, load) in tabs.items()}
 
     @property
     def _tables(self) -> tuple[ResultTable, ...]:
         return self.configured, self.feed, self.seen, self.samples
 
-    def body(self) -> ComposeResult:
-        yield self._tab_line
-        yield from (tab.pane for tab in self.tabs.values())
-
-    def on_mount(self) -> None:
-        self._show_tab()
-
     def reload(self) -> None:
-        self.tabs[self.tab].reload()
+        self._loaders[self.tab]()
 
     def filter_changed(self) -> None:
         if self.tab != "Backtest":
@@ -134,30 +125,7 @@ class HooksScreen(AxScreen):
     def selection(self) -> str | None:
         if self.tab == "Hooks" and self.configured.row:
             return str(self.configured.row["command"])
-        return next((table.row_text() for table in self.tabs[self.tab].pane.query(ResultTable)), None)
-
-    # Tabs.
-
-    def action_turn(self, step: int) -> None:
-        names = list(self.tabs)
-        self.action_tab(names[(names.index(self.tab) + step) % len(names)])
-
-    def action_tab(self, name: str) -> None:
-        self.tab = name
-        self.minimize()
-        self._show_tab()
-        widgets = self.tabs[name].pane.walk_children(Widget, with_self=True)
-        self.set_focus(next((widget for widget in widgets if widget.can_focus), None))
-        self.reload()
-
-    def _show_tab(self) -> None:
-        labels = []
-        for name, tab in self.tabs.items():
-            tab.pane.display = name == self.tab
-            label = plain(name, f"bold {ACCENT}" if name == self.tab else MUTED)
-            labels.append(label.stylize(Style.from_meta({"@click": f"screen.tab({name!r})"})))
-        self._tab_line.update(joined(labels))
-        self.refresh_bindings()
+        return next((table.row_text() for table in self.pages[self.tab].query(ResultTable)), None)
 
     def _load_configured(self) -> None:
         host = self.host
@@ -220,7 +188,7 @@ class HooksScreen(AxScreen):
         if action == "remove":
             return self._own is not None
         if action in ("backtest", "install", "init"):
-            return any(table in self.tabs[self.tab].pane.walk_children() for table in self._tables)
+            return self.tab != "Cards"
         return super().check_action(action, parameters)
 
     @property

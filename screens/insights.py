@@ -11,11 +11,11 @@ from textual.widgets import Static
 from models import formats
 from models.views.registry import Link, Result, Row, View
 from screens.base import AxScreen
-from screens.results import LONG_VALUE, ResultTable
+from screens.results import LONG_VALUE, ResultTable, fields_of
 from widgets.choices import Choices
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import ACCENT, MUTED, PRIMARY, Text, fitted, joined, plain, stacked
+from widgets.styled import ACCENT, MUTED, PRIMARY, Text, fitted, joined, plain, prose, stacked
 
 OVERVIEW = "insights overview"
 FIRST_THEMES = ("Overview", "Failures", "Calls", "Feedback", "Sessions", "Tokens", "Git", "Skills")
@@ -66,7 +66,7 @@ class InsightsScreen(AxScreen):
         yield self.panes
 
     def on_mount(self) -> None:
-        self.findings.show([(None, plain("Looking…", MUTED))])
+        self.findings.show([(None, plain("Loading…", MUTED))])
         self.fetch(None, self.host.all_views, lambda views: self.menu.show(_menu(views)))
 
     def reload(self) -> None:
@@ -81,7 +81,7 @@ class InsightsScreen(AxScreen):
             self._found = {row["evidence"]: row for row in map(self.table.rows.__getitem__, self.table.keys)}
             self.findings.show([(name, _finding(row)) for name, row in self._found.items()], ruled=True)
             self.findings.border_subtitle = plain(" ".join(result.summary).rstrip("."), MUTED)
-        told = [] if view.name == OVERVIEW else [plain(view.meaning, MUTED), *result.summary]
+        told = [] if view.name == OVERVIEW else [prose(view.meaning, MUTED), *result.summary]
         self.meaning.update(stacked([*told, *(plain(note, MUTED) for note in result.notes)]))
         self.meaning.display = bool(told)
         had_focus = self.focused in (self.findings, self.table, None)
@@ -150,15 +150,11 @@ def _finding(row: Row) -> Content:
     seen = row["last_seen"] and formats.ago(row["last_seen"])
     last = seen and ("last seen just now" if seen == "now" else f"last seen {seen} ago")
     kind = plain(row["kind"].replace("_", " ").capitalize(), f"bold {ACCENT}")
-    return stacked([joined([kind, last and plain(last, MUTED)]), row["finding"]])
+    return stacked([joined([kind, last and plain(last, MUTED)]), prose(row["finding"])])
 
 
 def _details(result: Result, row: Row) -> list[Content]:
     """For a wide, low pane: the texts that the table cuts, then the other fields run together."""
-    fields = [
-        (plain(f"{column.heading} ", MUTED), formats.cell(column.kind, row[column.key]))
-        for column in result.columns or ()
-        if row.get(column.key) not in (None, "", [])
-    ]
+    fields = [(plain(f"{c.heading} ", MUTED), text) for c, text in fields_of(result.columns or (), row)]
     texts = [label + plain(text) for label, text in fields if len(text) > LONG_VALUE]
     return [*texts, joined(label + plain(text) for label, text in fields if len(text) <= LONG_VALUE)]

@@ -9,9 +9,9 @@ from textual.widgets import Button, TextArea
 
 from screens.dialogs import Confirm, Dialog
 from screens.proposal_port import Plan
-from screens.proposal_text import diff_from_home, from_home, prose
+from screens.proposal_text import diff_from_home, from_home
 from widgets.keys import key
-from widgets.styled import plain
+from widgets.styled import plain, prose
 
 LONGEST_COMMAND = 220
 

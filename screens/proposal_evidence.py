@@ -5,10 +5,10 @@ from textual.app import ComposeResult
 from models import clock, formats
 from models.views.registry import Column, Link, Result, Row
 from screens.base import AxScreen
-from screens.proposal_text import case, prose
+from screens.proposal_text import case
 from screens.results import ResultTable
 from widgets.panes import Panes, Preview
-from widgets.styled import MUTED, labelled, plain
+from widgets.styled import MUTED, labelled, plain, prose
 
 COLUMNS = (
     Column("at", "time", "When"),

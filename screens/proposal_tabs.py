@@ -12,14 +12,14 @@ from models.views.registry import Column, Result, Row
 from screens import proposal_text as text
 from screens.base import MOST_ROWS, AxScreen
 from screens.proposal_port import Detail, ProposalActions
-from screens.results import ResultTable
+from screens.results import ResultTable, no_match
 from widgets.choices import Choices
 from widgets.panes import Panes, Preview
-from widgets.styled import MUTED, PRIMARY, Text, joined, plain, stacked
+from widgets.styled import MUTED, PRIMARY, Text, hinted, joined, plain, prose, stacked
 
-NO_PROPOSALS = (
+NO_PROPOSALS = hinted(
     "No proposals, and that is a fine answer.\n\nax makes one when the same failure or correction recurs in "
-    "three sessions of a project. 2 shows what else goes wrong."
+    "three sessions of a project. {2} shows what else goes wrong."
 )
 NO_EXPERIMENTS = (
     "No experiments.\n\nAccepting a proposal starts one. It is measured after 3, 10 and 30 further sessions."
@@ -98,7 +98,7 @@ class Listing(Page):
         if entries:
             self.entries.show(entries, ruled=True)
         elif rows:
-            self.say(f"Nothing matches “{self.owner.filter}”.\n\nesc clears the filter.")
+            self.say(no_match(self.owner.filter))
         else:
             self.say(empty)
         self.follow_cursor()
@@ -164,7 +164,7 @@ class Queue(Listing):
 
         def show(detail: Detail) -> None:
             self.show_preview(
-                row, text.prose(row["title"]), partial(text.proposal_preview, row, detail, wording, home)
+                row, prose(row["title"]), partial(text.proposal_preview, row, detail, wording, home)
             )
 
         self.with_detail(row, show, self.text)
@@ -197,7 +197,7 @@ class Experiments(Listing):
         entries: list[tuple[Any, Text]] = [
             (row["id"], text.experiment_entry(row)) for row in self.matching(rows)
         ]
-        title = joined(["Experiments", plain(str(len(entries)), f"not bold {MUTED}")], " ")
+        title = joined(["Experiments", plain(str(len(entries)), f"not bold {MUTED}") if rows else None], " ")
         self.show(title, rows, entries, self.owner.empty_notice(NO_EXPERIMENTS, scoped=bool(project)))
         self.post_message(self.Counted())
 
@@ -207,7 +207,7 @@ class Experiments(Listing):
         def show(found: tuple[Result, Detail]) -> None:
             result, detail = found
             self.show_preview(
-                row, text.prose(row["title"]), partial(text.experiment_preview, result, detail, home)
+                row, prose(row["title"]), partial(text.experiment_preview, result, detail, home)
             )
 
         self.owner.fetch(self.text, lambda: (standing(), self.actions.detail(row["id"], None)), show)
@@ -250,7 +250,7 @@ class History(Page):
             return cell
         status = row["status"]
         mark = "" if status == "ok" else plain(f"{status}: ", text.RUN_STYLES.get(status, MUTED))
-        return plain(mark) + text.prose(text.from_home(cell, self.owner.settings.home))
+        return plain(mark) + prose(text.from_home(cell, self.owner.settings.home))
 
     def on_table_highlighted(self) -> None:
         self.follow_cursor()

@@ -13,7 +13,20 @@ from models.views.registry import Result, Row
 from screens.proposal_port import Detail, Way
 from widgets.diff import diff_styles
 from widgets.lines import wrapped
-from widgets.styled import ACCENT, BAD, GOOD, MUTED, PRIMARY, WARNING, Text, heading, joined, plain, stacked
+from widgets.styled import (
+    ACCENT,
+    BAD,
+    GOOD,
+    MUTED,
+    PRIMARY,
+    WARNING,
+    Text,
+    heading,
+    joined,
+    plain,
+    prose,
+    stacked,
+)
 
 UNDECIDED = "not enough evidence"
 VERDICTS = {
@@ -34,14 +47,6 @@ RUN_STYLES = {"failed": BAD, "partial": WARNING, "interrupted": WARNING}
 NO_FILE = "/dev/null"
 BAR_CELLS = 20
 CASE_LINES = 2
-_CODE = re.compile(r"(`+) ?(.+?) ?\1(?!`)")
-
-
-def prose(text: str, style: str = "") -> Content:
-    """With what stands between backticks picked out."""
-    parts = _CODE.split(text)
-    shown = (plain(part, ACCENT if place % 3 else "") for place, part in enumerate(parts) if place % 3 != 1)
-    return plain(Content("").join(shown), style)
 
 
 def from_home(text: str, home: Path) -> str:
@@ -119,7 +124,7 @@ def proposal_preview(row: Row, detail: Detail, wording: str, home: Path, width: 
     wordings, is_open = list(dict.fromkeys([*detail.wordings, wording])), row["status"] == "open"
     name = f"{'Rule' if row['form'] == 'guidance' else row['form'].capitalize()} for {_place(row)}"
     which = len(wordings) > 1 and f"Next wording ({wordings.index(wording) + 1} of {len(wordings)})"
-    yield _section(name, n=is_open and which, e=is_open and "Edit")[1:]
+    yield _section(name, w=is_open and which, e=is_open and "Edit")[1:]
     yield prose(wording)
     yield _section("Evidence", enter=bool(row["evidence"]) and "Cases")
     yield prose(row["hypothesis"])

@@ -3,66 +3,53 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from textual.app import ComposeResult
-
 from models.views.registry import Link, Row
-from screens.base import AxScreen
 from screens.dialogs import Ask, Pick
 from screens.proposal_dialogs import Offer, Reword
 from screens.proposal_evidence import EvidenceScreen
 from screens.proposal_port import Detail, Done, Plan, ProposalActions, Way
 from screens.proposal_tabs import Experiments, History, Page, Queue
-from screens.proposal_text import VERDICTS, WAYS, from_home, prose, verdict_label
+from screens.proposal_text import VERDICTS, WAYS, from_home, verdict_label
+from screens.tabbed import TabbedScreen
 from widgets.keys import key
-from widgets.styled import GOOD, MUTED, Text, plain
-from widgets.tabs import TabLine
+from widgets.styled import GOOD, MUTED, Text, plain, prose
 
 
-class ProposalsScreen(AxScreen):
+class ProposalsScreen(TabbedScreen):
     NAME = "proposals"
-    FILTER = "Filter"
+    FILTER = "Filter rows"
     AUTO_FOCUS = "#Queue Choices"
     BINDINGS = [
         key("enter", "cases", "Cases", "Open the cases behind the proposal", show=True, name="open"),
         key("a", "accept", "Accept", "Accept the selected proposal", show=True),
-        key("a", "lock", "Lock verdict", "Lock the experiment's verdict", show=True),
+        key("a", "lock", "Lock verdict", "Lock the experiment's verdict", show=True, name="accept"),
         key("x", "reject", "Reject", "Reject the selected proposal", show=True),
         key("u", "undo", "Undo", "Take back this decision, or your last one", show=True),
-        key("u", "roll_back", "Roll back", "Restore the files that this run changed", show=True),
+        key("u", "roll_back", "Roll back", "Restore the files that this run changed", show=True, name="undo"),
         key("c", "compare", "Compare", "Compare the marked runs", show=True),
-        key("right", "turn(1)", "Next tab", "Go to the next tab", show=True, name="next_tab"),
-        key("left", "turn(-1)", "Previous tab", "Go to the previous tab", name="previous_tab"),
         key("A", "accept_as", "Accept as", "Accept it as a brief, a guard or a card"),
-        key("n", "next_wording", "Next wording", "Try the proposal's next wording"),
-        key("e", "reword", "Edit wording", "Put the proposal in your own words"),
+        key("w", "next_wording", "Next wording", "Try the proposal's next wording"),
+        key("e", "reword", "Edit wording", "Put the proposal in your own words", name="edit"),
     ]
 
     def __init__(self, actions: ProposalActions) -> None:
-        super().__init__()
         self.actions = actions
         self.queue, self.experiments, self.history = (
             Queue(self, actions),
             Experiments(self, actions),
             History(self),
         )
-        self.pages: dict[str, Page] = {
+        self._pages: dict[str, Page] = {
             "Queue": self.queue,
             "Experiments": self.experiments,
             "History": self.history,
         }
-        self.tab, self._tab_line = "Queue", TabLine()
+        super().__init__(self._pages)
         self._decided: list[str] = []  # on this screen, the latest last
 
     @property
     def page(self) -> Page:
-        return self.pages[self.tab]
-
-    def body(self) -> ComposeResult:
-        yield self._tab_line
-        yield from self.pages.values()
-
-    def on_mount(self) -> None:
-        self._show_tab()
+        return self._pages[self.tab]
 
     def reload(self) -> None:
         # Experiments are read on every tab, to say that a verdict is waiting.
@@ -80,26 +67,12 @@ class ProposalsScreen(AxScreen):
             return str(row["id"])
         return str(row["block"]).replace(row["text"], self.queue.wording(row) or row["text"], 1)
 
-    def action_turn(self, step: int) -> None:
-        names = list(self.pages)
-        self.action_tab(names[(names.index(self.tab) + step) % len(names)])
-
-    def action_tab(self, name: str) -> None:
-        self.tab = name
-        self._show_tab()
-        self.page.action_to_list()
-        self.refresh_bindings()
-        self.page.reload()
-
-    def _show_tab(self) -> None:
-        for page in self.pages.values():
-            page.display = page is self.page
-        ready = self.experiments.ready
-        note = plain(f"({ready} to lock)", GOOD) if ready else ""
-        self._tab_line.show({name: note if name == "Experiments" else "" for name in self.pages}, self.tab)
+    def tab_note(self, name: str) -> Text:
+        ready = self.experiments.ready if name == "Experiments" else 0
+        return plain(f"({ready} to lock)", GOOD) if ready else ""
 
     def on_experiments_counted(self) -> None:
-        self._show_tab()
+        self.show_tabs()
 
     def on_option_list_option_selected(self) -> None:
         """On a narrow screen the preview is the first step in, and the cases the second."""
@@ -248,3 +221,13 @@ class ProposalsScreen(AxScreen):
             self._decided.append(outcome.decided)
         if outcome.then:
             self._offer(outcome.then)
+
+
+class LinkedProposal(ProposalsScreen):
+    """The screen at the proposal whose `id` its Link gives, whatever the scope. Esc leads back."""
+
+    SCOPED = False
+
+    def __init__(self, link: Link, actions: ProposalActions) -> None:
+        super().__init__(actions)
+        self.queue.wanted = link.args["id"]

@@ -11,13 +11,17 @@ from models import formats
 from models.views.registry import Column, Link, Result, Row
 from widgets.columns import TableColumn
 from widgets.diff import diff_text
-from widgets.styled import MUTED, Text, heading, joined, labelled, plain, stacked
+from widgets.styled import MUTED, Text, heading, hinted, joined, labelled, plain, stacked
 from widgets.table import Table
 
 MEASURED = 200  # rows that decide the widths of the columns
 WIDEST = 90
-NARROWEST = 14
+NARROWEST = 18
+MAIN_TEXT = 28
 LONG_VALUE = 26  # a longer one gets a paragraph of its own in a preview
+SAID = ("title", "text", "detail", "error")  # these get one however short they are
+INTERNAL = ("seq", "signature")  # for scripts, which pass them to other commands
+PATHS = ("path", "file")  # known by their ends
 
 
 class ResultTable(Table):
@@ -103,9 +107,7 @@ class ResultTable(Table):
         if keys:
             self.show(self._columns(), keys, self._row_cells, keep=keep)
         elif self.rows:
-            self.say(
-                stacked([f"Nothing matches “{self._filter}”.", "", plain("esc clears the filter.", MUTED)])
-            )
+            self.say(no_match(self._filter))
         else:
             self.say(self._empty)
 
@@ -139,15 +141,20 @@ class ResultTable(Table):
             if place == main or column.key == self.sort:
                 return 2
             uniform = len(rows) > 2 and all(row.get(column.key) == rows[0].get(column.key) for row in rows)
-            return -1 if column.kind == "id" or uniform else int(column in figures or not place)
+            return (
+                -1
+                if column.kind == "id" or uniform
+                else int(column in figures or column.key in SAID or not place)
+            )
 
         return [
             TableColumn(
                 column.key,
                 column.heading,
                 width,
-                least=(2 * NARROWEST if place == main else NARROWEST) if place in texts else None,
+                least=(MAIN_TEXT if place == main else NARROWEST) if place in texts else None,
                 right=column.kind in formats.NUMERIC,
+                tail=column.key in PATHS,
                 keep=keep(place, column),
                 descending=column.kind in formats.NUMERIC or column.kind == "time",
             )
@@ -155,19 +162,26 @@ class ResultTable(Table):
         ]
 
 
+def no_match(filter: str) -> Content:
+    return stacked([f"Nothing matches “{filter}”.", "", hinted("{esc} clears the filter.", MUTED)])
+
+
+def fields_of(columns: Sequence[Column], row: Row) -> list[tuple[Column, str]]:
+    """What a reader can use of a row, in full; ids come last."""
+    told = [c for c in columns if c.key not in INTERNAL and row.get(c.key) not in (None, "", [], {})]
+    return [(c, _in_full(c, row[c.key])) for c in sorted(told, key=lambda c: c.kind == "id")]
+
+
 def describe(columns: Sequence[Column], row: Row) -> Content:
-    """Every field of a row in full: the short ones in two columns, then the long ones."""
+    """A row in full: the texts that a table cuts, then the short fields in two columns."""
     short, long = [], []
-    for column in columns:
-        value, label = row.get(column.key), column.heading or column.key.capitalize()
-        if value is None or value in ("", []):
-            continue
-        text = _in_full(column, value)
-        if len(text) <= LONG_VALUE and "\n" not in text:
+    for column, text in fields_of(columns, row):
+        label = column.heading or column.key.capitalize()
+        if column.key not in SAID and len(text) <= LONG_VALUE and "\n" not in text:
             short.append((label, text))
         else:
             long += [heading(label), diff_text(text) if column.key == "diff" else plain(text)]
-    return stacked([labelled(short), *long]) if short else stacked(long)[1:]
+    return stacked([*long, *(["", labelled(short)] if short else [])])[1:]
 
 
 def _in_full(column: Column, value: Any) -> str:

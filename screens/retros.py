@@ -1,28 +1,23 @@
 """What each session taught."""
 
-import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from textual.app import ComposeResult
-from textual.content import Content
-
 from models import formats
 from models.retros import FIELDS
 from models.views.registry import Column, Result, Row, View
-from screens.base import AxScreen
 from screens.dialogs import Confirm
 from screens.jobs import explain
 from screens.results import ResultTable
 from screens.retros_editor import Fields, RetroEditor, as_shown
+from screens.tabbed import TabbedScreen
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import ACCENT, BAD, MUTED, Text, heading, joined, plain
+from widgets.styled import BAD, MUTED, Text, heading, hinted, joined, plain, prose
 from widgets.table import Table
-from widgets.tabs import TabLine
 
 T = TypeVar("T")
 
@@ -40,8 +35,9 @@ TABS = {
     "Done": ("retro list", ("updated_at", "title", "project", "source")),
     "Patterns": ("retro patterns", ("sessions", "pattern", "kind", "status")),
 }
-NO_RETROS = "No retros yet. On the Pending tab, e edits a session's draft and a saves it as it is."
-_CODE = re.compile(r"`([^`\n]+)`")
+NO_RETROS = hinted(
+    "No retros yet. On the Pending tab, {e} edits a session's draft and {a} saves it as it is."
+)
 
 
 class RetroActions(Protocol):
@@ -55,36 +51,30 @@ class RetroActions(Protocol):
 
     def ask_agent(self, session: int) -> None: ...
 
+    def stop_asking(self) -> None: ...
 
-class RetrosScreen(AxScreen):
+
+class RetrosScreen(TabbedScreen):
     NAME = "retros"
     FILTER = "Filter rows"
     BINDINGS = [
-        key("right", "turn(1)", "Next tab", "Go to the next tab", show=True, name="next_tab"),
-        key("left", "turn(-1)", "Previous tab", "Go to the previous tab", name="previous_tab"),
         key("e", "edit", "Edit", "Edit the retro and save it", show=True),
         key("a", "accept", "Save draft", "Save the draft as it is", show=True),
-        key("w", "agent", "Ask agent", "Have your model write the retro", show=True),
-        key("b", "brief", "Brief", "Write a brief that asks an agent for the retro", show=True),
+        key("m", "agent", "Ask model", "Have your model write the retro", show=True),
+        key("W", "brief", "Brief", "Write a brief that asks an agent for the retro", show=True),
     ]
 
     def __init__(self, actions: RetroActions) -> None:
-        super().__init__()
         self.actions = actions
         self.tables = {name: ResultTable(name, paint=_paint) for name in TABS}
         self.previews = {name: Preview() for name in TABS}
         self.panes = {name: Panes(self.tables[name], self.previews[name]) for name in TABS}
-        self.tab, self._tab_line = "Pending", TabLine()
+        super().__init__(self.panes)
         self._asked: set[int] = set()  # sessions whose retro a model is writing
 
     @property
     def row(self) -> Row | None:
         return self.tables[self.tab].row
-
-    def body(self) -> ComposeResult:
-        self._show_tab()
-        yield self._tab_line
-        yield from self.panes.values()
 
     def reload(self) -> None:
         host, scope, tab = self.host, self.scope, self.tab
@@ -103,6 +93,9 @@ class RetrosScreen(AxScreen):
 
         self.fetch(self.tables[tab], query, show)
 
+    def on_unmount(self) -> None:
+        self.actions.stop_asking()
+
     def filter_changed(self) -> None:
         self.tables[self.tab].narrow(self.filter)
 
@@ -111,22 +104,6 @@ class RetrosScreen(AxScreen):
         if self.tab == "Done":
             return "\n".join(f"{name}: {row[name]}" for name in FIELDS if row.get(name))
         return row.get("proposal") or row.get("session")
-
-    def action_turn(self, step: int) -> None:
-        names = list(TABS)
-        self.action_tab(names[(names.index(self.tab) + step) % len(names)])
-
-    def action_tab(self, name: str) -> None:
-        self.tab = name
-        self._show_tab()
-        self.panes[name].action_to_list()
-        self.refresh_bindings()
-        self.reload()
-
-    def _show_tab(self) -> None:
-        for name, pane in self.panes.items():
-            pane.display = name == self.tab
-        self._tab_line.show(dict.fromkeys(TABS, ""), self.tab)
 
     def on_table_opened(self) -> None:
         self.open_link(self.tables[self.tab].link)
@@ -221,7 +198,7 @@ class RetrosScreen(AxScreen):
         )
         command = f"ax retro brief --session {shlex.quote(formats.short_id(row['session']))} --with-agent"
         message = plain(told) + plain(digest, MUTED)
-        self.confirm(Confirm("Have an agent write this retro?", message, command=command, verb="Send"), ask)
+        self.confirm(Confirm("Have your model write this retro?", message, command=command, verb="Send"), ask)
 
     def _saved(self, message: str) -> None:
         self.tell(message)
@@ -245,18 +222,11 @@ def _paint(column: Column, row: Row, text: str) -> Text:
     return text
 
 
-def _prose(text: str) -> Content:
-    """With quoted code in colour instead of backticks."""
-    return Content("").join(
-        plain(part, ACCENT if place % 2 else "") for place, part in enumerate(_CODE.split(text))
-    )
-
-
 def _fields(fields: Fields) -> Iterator[Text]:
     for name in FIELDS:
         text = fields[name]
         yield heading(name.capitalize())
-        yield _prose(text) if text else plain("-", MUTED)
+        yield prose(text) if text else plain("-", MUTED)
 
 
 def _pending(row: Row) -> Iterator[Text]:
@@ -273,13 +243,13 @@ def _done(row: Row) -> Iterator[Text]:
 
 
 def _pattern(row: Row) -> Iterator[Text]:
-    yield plain(_prose(row["pattern"]), "bold")
+    yield plain(prose(row["pattern"]), "bold")
     seen = f"{formats.count(row['count'], 'time')} in {formats.count(row['sessions'], 'session')}"
     yield plain(f"{seen}\nLast seen {formats.moment(row['at'])}", MUTED)
     if row["example"]:
-        yield from (heading("For example"), _prose(row["example"]))
+        yield from (heading("For example"), prose(row["example"]))
     if row["proposal"]:
-        yield from (heading("Proposal", f"{row['proposal']}, {row['status']}"), _prose(row["proposal_title"]))
+        yield from (heading("Proposal", f"{row['proposal']}, {row['status']}"), prose(row["proposal_title"]))
     else:
         yield from (heading("Proposal"), "No proposal cites it.")
     yield plain(f"\nenter opens {'the proposal' if row['proposal'] else 'the latest case'}.", MUTED)

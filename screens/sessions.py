@@ -1,6 +1,7 @@
 """Every session: a list that holds only ids, a search, and a preview."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +17,7 @@ from screens.session_share import SHARE, Sharer, share
 from widgets.columns import TableColumn
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import ACCENT, BAD, MUTED, Text, joined, labelled, plain, stacked
+from widgets.styled import BAD, MUTED, Text, hinted, joined, labelled, plain, stacked
 from widgets.table import Table
 
 MARGIN = 60  # rows fetched on either side of those in sight
@@ -62,11 +63,12 @@ class SessionsScreen(AxScreen):
     NAME = "sessions"
     FILTER = "Search prompts, replies and titles"
     BINDINGS = [
+        key("c", "compare", "Compare", "Compare the marked sessions", show=True),
+        replace(SHARE, action="share_marked", show=True),
+        SHARE,
         key("right", "unfold", "Subagents", "List the session's subagents", show=True),
         key("left", "fold", "Fold", "Fold the subagents away", show=True),
         RESUME,
-        key("c", "compare", "Compare", "Compare the marked sessions", show=True),
-        SHARE,
         key("d", "demo", "Demo", "See ax on a made-up history", show=True),
     ]
 
@@ -149,7 +151,11 @@ class SessionsScreen(AxScreen):
         elif not found.total:
             table.say(plain("Reading transcripts, the newest first…", MUTED))
         elif self._searched:
-            table.say(self.empty_notice(f"No session mentions “{self._searched}”. esc clears the search."))
+            table.say(
+                self.empty_notice(
+                    plain(f"No session mentions “{self._searched}”. ") + hinted("{esc} clears the search.")
+                )
+            )
         else:
             table.say(self.empty_notice("No sessions here."))
 
@@ -163,7 +169,7 @@ class SessionsScreen(AxScreen):
                 plain("No transcripts yet", "bold"),
                 plain(f"✗ {problem}", BAD) if problem else None,
                 "Start a coding agent, and its session appears here as it runs.",
-                plain("Press ") + plain("d", f"bold {ACCENT}") + " to try ax on a made-up history.",
+                hinted("Press {d} to try ax on a made-up history."),
                 "",
                 f"ax looked in these places under {home}:",
                 labelled((f"  {harness}", folder) for harness, folder in short),
@@ -242,7 +248,7 @@ class SessionsScreen(AxScreen):
         session = self.session
         if action == "demo":
             return self._first_run and not self.settings.demo
-        if action == "compare":
+        if action in ("compare", "share_marked"):
             return session is not None and bool(self.table.marks)
         if action in ("fold", "unfold"):
             if session is None or self._searched:
@@ -269,7 +275,10 @@ class SessionsScreen(AxScreen):
             copy_resume(self, self.actions, session)
 
     def action_share(self) -> None:
-        share(self, self.actions, list(self.table.marks) or [self.table.selected])
+        share(self, self.actions, [self.table.selected])
+
+    def action_share_marked(self) -> None:
+        share(self, self.actions, list(self.table.marks))
 
     def action_compare(self) -> None:
         marks = self.table.marks

@@ -1,11 +1,13 @@
 """A stored session as the plain entries that the transcript widget shows."""
 
 import json
+from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from models import clock, formats
 from models.evidence import Call, Event, Session, Turn
-from models.views.transcript import Transcript
+from models.views.transcript import Stamp, Transcript
 from screens.session_text import cost, short_path, title
 from widgets.entries import Entry
 
@@ -13,7 +15,11 @@ SLOW_MS = 1000  # a quicker call's duration is not worth the room
 BOXES = {"completed": "[x]", "in_progress": "[>]"}
 
 
-def entries_of(transcript: Transcript) -> list[Entry]:
+Made = dict[Stamp, tuple[Entry, date | None]]
+
+
+def entries_of(transcript: Transcript, made: Made) -> list[Entry]:
+    """`made` keeps each record's entry and day from one reading to the next."""
     subagents = {child.id: child for child in transcript.subagents}
     spawned = {child.spawned_by: child.id for child in transcript.subagents if child.spawned_by}
     unlinked = dict(subagents)
@@ -21,24 +27,23 @@ def entries_of(transcript: Transcript) -> list[Entry]:
     if origin := transcript.origin:
         entries.append(Entry("origin", "aside", title(origin), "Continues from", session=origin.id))
     day = transcript.session.started_at and clock.local(transcript.session.started_at).date()
-    told = _told_by_children([record for record in transcript.records if isinstance(record, Call)])
-    for record in transcript.records:
-        if record.uid in told:
+    told = _told_by_children([record for record in transcript.records.values() if isinstance(record, Call)])
+    for stamp, record in transcript.records.items():
+        if stamp not in made:
+            made[stamp] = _entry(record, transcript.session.cwd)
+        entry, its_day = made[stamp]
+        if entry.key in told:
             continue
-        if isinstance(record, Turn):
-            entry = _turn(record)
-        elif isinstance(record, Call):
-            child = record.child_id or spawned.get(record.native_id or "", 0)
-            unlinked.pop(child, None)
-            entry = _call(record, transcript.session.cwd, subagents.get(child))
-            entry = entry._replace(nested=record.parent_uid is not None and record.parent_uid not in told)
-        else:
-            entry = _event(record)
-        moment = None if record.at is None else clock.local(record.at)
-        if moment and day and moment.date() > day:
-            day = moment.date()
-            entries.append(Entry(f"day {day}", "rule", f"{day:%A %Y-%m-%d}", "day", seq=record.seq - 1))
-        entries.append(entry._replace(seq=record.seq, time=f"{moment:%H:%M}" if moment else ""))
+        if isinstance(record, Call):
+            if child := subagents.get(record.child_id or spawned.get(record.native_id or "", 0)):
+                unlinked.pop(child.id, None)
+                entry = entry._replace(note=_work_of(child), session=child.id)
+            if record.parent_uid is not None and record.parent_uid not in told:
+                entry = entry._replace(nested=True)
+        if its_day and day and its_day > day:
+            day = its_day
+            entries.append(Entry(f"day {day}", "rule", f"{day:%A %Y-%m-%d}", "quiet", seq=entry.seq - 1))
+        entries.append(entry)
     for child_session in unlinked.values():
         note, id = _work_of(child_session), child_session.id
         entries.append(
@@ -47,10 +52,30 @@ def entries_of(transcript: Transcript) -> list[Entry]:
     return entries
 
 
+def time_of(at: int | None) -> str:
+    return "" if at is None else _minute(at // clock.MINUTE)[0]
+
+
+@lru_cache(16)
+def _minute(minute: int) -> tuple[str, date]:
+    moment = clock.local(minute * clock.MINUTE)
+    return f"{moment:%H:%M}", moment.date()
+
+
+def _entry(record: Turn | Call | Event, cwd: str | None) -> tuple[Entry, date | None]:
+    if isinstance(record, Call):
+        entry = call_entry(record, cwd)
+    else:
+        entry = _turn(record) if isinstance(record, Turn) else _event(record)
+    time, day = ("", None) if record.at is None else _minute(record.at // clock.MINUTE)
+    return entry._replace(seq=record.seq, time=time), day
+
+
 def _told_by_children(calls: list[Call]) -> set[str]:
     """Scripts that add nothing for a reader: the calls they made show the output, and any failure."""
-    answered = {call.parent_uid for call in calls if call.output is not None}
-    failed = {call.parent_uid for call in calls if call.status in ("error", "blocked")}
+    children = [call for call in calls if call.parent_uid]
+    answered = {call.parent_uid for call in children if call.output is not None}
+    failed = {call.parent_uid for call in children if call.status in ("error", "blocked")}
     return {
         call.uid for call in calls if call.uid in answered and (call.status == "ok" or call.uid in failed)
     }
@@ -64,7 +89,7 @@ def _turn(turn: Turn) -> Entry:
     return Entry(turn.uid, "aside", turn.text, "context" if turn.kind == "context" else "notice")
 
 
-def _call(call: Call, cwd: str | None, child: Session | None) -> Entry:
+def call_entry(call: Call, cwd: str | None) -> Entry:
     arguments = {name: value for name, value in call.input.items() if value != call.target}
     spelled = "\n".join(f"{name}: {_spelled(value)}" for name, value in arguments.items())
     target = short_path(call.target or "", cwd)
@@ -77,11 +102,10 @@ def _call(call: Call, cwd: str | None, child: Session | None) -> Entry:
         call.command or target or call.description or spelled,
         call.tool,
         status=call.status,
-        note=_work_of(child) if child else _outcome(call),
+        note=_outcome(call),
         arguments=spelled if (call.command or target or call.description) and not call.diff else "",
         output=said or call.output or "",
         diff=call.diff or "",
-        session=child.id if child else None,
     )
 
 

@@ -7,7 +7,9 @@ from models.views.registry import Link, Result, View
 from screens.base import AxScreen
 from screens.results import ResultTable, describe
 from widgets.panes import Panes, Preview
-from widgets.styled import MUTED, plain, stacked
+from widgets.styled import MUTED, Text, joined, plain, prose, stacked
+
+LONGEST = 70  # of an argument's value
 
 
 class ViewScreen(AxScreen):
@@ -34,7 +36,9 @@ class ViewScreen(AxScreen):
 
     def _summarise(self, view: View, result: Result) -> None:
         notes = [plain(note, MUTED) for note in result.notes]
-        self.summary.update(stacked([plain(view.meaning, MUTED), *result.summary, *notes]))
+        # What led here says more about these rows than the view's general meaning does.
+        about = joined(map(_argument, self.link.args.items())) or prose(view.meaning, MUTED)
+        self.summary.update(stacked([about, *result.summary, *notes]))
 
     def on_table_highlighted(self) -> None:
         row = self.table.row
@@ -48,3 +52,12 @@ class ViewScreen(AxScreen):
             self.open_link(link)
         else:
             self.panes.to_preview()
+
+
+def _argument(argument: tuple[str, object]) -> Text | None:
+    name, value = argument
+    if value in (None, False, "") or name in ("limit", "order", "by"):
+        return None
+    label = plain(name.replace("_", " "), MUTED)
+    shown = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return label if value is True else label + " " + plain(shown).truncate(LONGEST, ellipsis=True)

@@ -10,6 +10,7 @@ from textual.widget import Widget
 from widgets.styled import ACCENT, MUTED, Text, plain
 
 BAR_CELLS = 10
+FIRST_TO_GO = ("sort", "mark")  # from a full footer, to make room for what only this screen does
 
 
 class Spot(NamedTuple):
@@ -119,9 +120,12 @@ class KeyLine(Bar):
                 text = plain(f" {self.app.get_key_display(binding)}", f"bold {ACCENT}")
                 spot = Spot(text + plain(f" {binding.description} "), f"app.simulate_key({binding.key!r})")
                 (general if node is self.app else own).setdefault(binding.id or binding.action, spot)
-        left, right = list(own.values()), list(general.values())
-        fewer = [(left[:count], right[-1:]) for count in range(len(left), -1, -1)]
-        return [(left, right), *fewer]
+        right = list(general.values())
+        layouts = [(list(own.values()), right), (list(own.values()), right[-1:])]
+        for name in (*FIRST_TO_GO, *reversed(own)):
+            if own.pop(name, None):
+                layouts.append((list(own.values()), right[-1:]))
+        return layouts
 
 
 def progress_bar(done: int, total: int) -> Content:

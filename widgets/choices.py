@@ -44,6 +44,7 @@ class Choices(OptionList, inherit_bindings=False):
         options = [Option(plain(text), disabled=name is None) for name, text in entries]
         self.clear_options().add_options([part for option in options for part in (option, None)[: 1 + ruled]])
         self.select(selected)
+        self.refresh_bindings()
 
     def select(self, name: Hashable | None) -> None:
         """That entry, else the first."""
@@ -51,6 +52,9 @@ class Choices(OptionList, inherit_bindings=False):
         self.highlighted = next(
             (place for place in places if self._entries[place][0] == name), min(places, default=None)
         )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "select" or self.selected is not None
 
     def action_down(self) -> None:
         self.action_cursor_down()

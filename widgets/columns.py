@@ -14,6 +14,7 @@ class TableColumn(NamedTuple):
     right: bool = False
     keep: int = 0  # when room is short the lowest goes first, and of equals the rightmost
     descending: bool | None = False  # how it sorts at first; None: it does not sort
+    tail: bool = False  # a text that does not fit loses its start, as suits a path
 
 
 def fit(columns: Sequence[TableColumn], room: int) -> dict[int, int]:

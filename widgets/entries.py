@@ -9,7 +9,7 @@ from textual.content import Content
 
 from widgets.diff import diff_styles
 from widgets.lines import wrapped
-from widgets.styled import ACCENT, BAD, MUTED, PRIMARY, WARNING, fitted, plain
+from widgets.styled import ACCENT, BAD, GOOD, MUTED, PRIMARY, WARNING, fitted, plain
 from widgets.text import clean
 
 # Lines that a folded entry shows.
@@ -19,6 +19,7 @@ DIFF_LINES = 8
 ERROR_LINES = 3
 
 SIGNS = {"error": ("✗", BAD), "blocked": ("⊘", WARNING), "cancelled": ("⊘", MUTED), "started": ("…", WARNING)}
+RULES = {"quiet": MUTED, "bad": BAD, "good": GOOD}  # by label
 _INDENT = re.compile(r" *(?:(?:[-*]|\d+\.) )?")
 _EMPHASIS = re.compile(r"(`[^`]+`)|(\*\*[^*]+\*\*|^#{1,6} .*)")
 
@@ -58,7 +59,7 @@ class Line(NamedTuple):
 
 def lay_out(entry: Entry, width: int, unfolded: bool) -> list[Line]:
     if entry.kind == "rule":
-        return [Line("", f"── {entry.text} ".ljust(width, "─"), MUTED if entry.label == "day" else WARNING)]
+        return [Line("", f"── {entry.text} ".ljust(width, "─"), RULES.get(entry.label, WARNING))]
     if entry.kind in ("prompt", "reply"):
         prompt = entry.kind == "prompt"
         text = f"{entry.label}: {entry.text.strip()}" if entry.label else entry.text.strip()

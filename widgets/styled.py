@@ -19,6 +19,7 @@ PRIMARY = "$text-primary"
 MATCH = "bold $text-warning on $warning-muted"
 
 Text = str | Content
+_CODE = re.compile(r"(`+) ?(.+?) ?\1(?!`)")
 
 
 def plain(text: Text, style: str = "") -> Content:
@@ -57,11 +58,13 @@ def marked(text: Text, pattern: re.Pattern[str] | None) -> Content:
     return content
 
 
-def fitted(text: Text, width: int, *, right: bool = False) -> Content:
-    """One line, exactly that wide: cut with an ellipsis, or padded."""
+def fitted(text: Text, width: int, *, right: bool = False, tail: bool = False) -> Content:
+    """One line, exactly that wide: cut with an ellipsis, or padded. With `tail`, its start is cut."""
     content = plain(text)
     if "\n" in content.plain:
         content = Content(content.plain.replace("\n", " "), list(content.spans))
+    if tail and content.cell_length > width > 1:
+        content = plain("…", MUTED) + content[1 - width :]
     content = content.truncate(max(width, 0), ellipsis=True)
     spare = width - content.cell_length
     return content.pad_left(spare) if right else content.pad_right(spare)
@@ -71,3 +74,16 @@ def to_strip(widget: Widget, line: Content, width: int, style: Style | None = No
     """One line for a widget's `render_line`, in the theme's colours."""
     base = style or widget.visual_style
     return Strip(fitted(line, width).render_segments(base), width)
+
+
+def hinted(sentence: str, style: str = "") -> Content:
+    """One of ax's own sentences, with each `{key}` drawn as the footer draws it."""
+    parts = re.split(r"[{}]", sentence)
+    return Content("").join(plain(part, f"bold {ACCENT}" if n % 2 else style) for n, part in enumerate(parts))
+
+
+def prose(text: str, style: str = "") -> Content:
+    """With what stands between backticks picked out."""
+    parts = _CODE.split(text)
+    shown = (plain(part, ACCENT if place % 3 else "") for place, part in enumerate(parts) if place % 3 != 1)
+    return plain(Content("").join(shown), style)

@@ -37,7 +37,7 @@ class Table(Lines):
         key("enter", "open", "Open", "Open the selected row", show=True),
         key("s", "sort", "Sort", "Sort by the next column", show=True),
         key("S", "reverse", "Reverse", "Reverse the order"),
-        key("space", "mark", "Mark", "Mark or unmark the selected row"),
+        key("space", "mark", "Mark", "Mark or unmark the selected row", show=True),
     ]
 
     class Highlighted(TableMessage):
@@ -254,7 +254,7 @@ class Table(Lines):
 
     def _line(self, cells: Sequence[Text]) -> Content:
         return Content(" " * GAP).join(
-            fitted(cells[place], width, right=self.columns[place].right)
+            fitted(cells[place], width, right=self.columns[place].right, tail=self.columns[place].tail)
             for place, width in self._widths().items()
         )
 

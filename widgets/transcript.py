@@ -19,13 +19,15 @@ from widgets.styled import ACCENT, MUTED, joined, marked, plain, to_strip
 GUTTER = 7  # the cursor's bar and the time
 WIDEST = 140
 BLANK = Line("", "")
+UNLAID = [BLANK]  # stands for the lines of an entry that has not been near the view yet
+NEAR = 100  # entries
 
 
 class TranscriptView(Lines):
     """While its end is in sight it follows what is added; the cursor stays where it was."""
 
     BINDINGS = [
-        key("enter", "open", "Open", "Unfold or fold; on a subagent, go into it", show=True),
+        key("enter", "open", "Open", "Unfold or fold; on a line with →, go there", show=True),
         key("n", "next_match", "Match", "Go to the next match", show=True),
         key("N", "previous_match", "Previous match", "Go to the previous match"),
         key("J", "next_prompt", "Prompt", "Go to the next prompt", show=True),
@@ -46,18 +48,18 @@ class TranscriptView(Lines):
 
     @dataclass
     class Entered(Message):
-        session: str | int
+        entry: Entry
 
     def __init__(self) -> None:
         super().__init__()
         self.entries: Sequence[Entry] = ()
         self.cursor = 0
-        self._unfolded: set[str] = set()
+        self.unfolded: set[str] = set()
         self._peeked: str | None = None  # unfolded only to show a match
         self._pattern: re.Pattern[str] | None = None
         self._matches: list[int] = []
         self._failures = False
-        self._laid: dict[tuple[Entry, bool], list[Line]] = {}
+        self._laid: dict[str, tuple[Entry, bool, list[Line]]] = {}  # by key; whether it was unfolded
         self._width = 0
         self._lines: list[list[Line]] = []  # of each entry, after any blank line above it
         self._starts = [0]
@@ -70,7 +72,7 @@ class TranscriptView(Lines):
     def show(self, entries: Sequence[Entry]) -> None:
         selected, added = self.selected, len(entries) - len(self.entries)
         following = selected is not None and added > 0 and self.scroll_offset.y >= self.max_scroll_y
-        line = self._cursor_line()
+        line = self._cursor_line() if selected else self.size.height // 2
         self.entries, self.notice = entries, None
         self._failures = any(entry.failed for entry in entries)
         places = (place for place, entry in enumerate(entries) if selected and entry.key == selected.key)
@@ -79,15 +81,17 @@ class TranscriptView(Lines):
         self._match()
         self._arrange(line)
         if following:
+            self._lay_near(len(entries) - 1)
             self._scroll(self.max_scroll_y)
         self.refresh_bindings()
 
     def go_to(self, place: int, *, unfold: bool = False) -> None:
         """Show that entry near the top; with a search, its first match."""
         self.cursor = place
+        self._lay_near(place)
         entry = self.entries[place]
-        if unfold and entry.key not in self._unfolded:
-            self._unfolded.add(entry.key)
+        if unfold and entry.key not in self.unfolded:
+            self.unfolded.add(entry.key)
             self._arrange(0)
             self.post_message(self.Unfolded(entry))
         pattern = self._pattern
@@ -138,11 +142,13 @@ class TranscriptView(Lines):
 
     def action_top(self) -> None:
         self.cursor = 0
+        self._lay_near(0)
         self._scroll(0)
         self._changed()
 
     def action_bottom(self) -> None:
         self.cursor = len(self.entries) - 1
+        self._lay_near(self.cursor)
         self._scroll(self.max_scroll_y)
         self._changed()
 
@@ -177,24 +183,24 @@ class TranscriptView(Lines):
         self._seek_match(-1)
 
     def action_open(self) -> None:
-        if (session := self.entries[self.cursor].session) is not None:
-            self.post_message(self.Entered(session))
+        if (entry := self.entries[self.cursor]).session is not None:
+            self.post_message(self.Entered(entry))
         else:
             self.action_toggle_entry()
 
     def action_toggle_entry(self) -> None:
         entry = self.entries[self.cursor]
-        self._unfolded ^= {entry.key}
+        self.unfolded ^= {entry.key}
         self._peeked = None
         self._arrange(self._cursor_line())
         self.go_to(self.cursor)
-        if entry.key in self._unfolded:
+        if entry.key in self.unfolded:
             self.post_message(self.Unfolded(entry))
 
     def action_toggle_all(self) -> None:
         keys = {entry.key for entry in self.entries}
-        self._unfolded = set() if keys <= self._unfolded else keys
-        self._arrange(max(self._cursor_line(), 0))
+        self.unfolded = set() if keys <= self.unfolded else keys
+        self._arrange(min(max(self._cursor_line(), 0), self.size.height - 1))
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -210,6 +216,7 @@ class TranscriptView(Lines):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
+        self._lay_near(self._entry_at(self.scroll_offset.y))
         if self._new:
             self._changed()
 
@@ -227,7 +234,7 @@ class TranscriptView(Lines):
         gutter = plain("▌" if selected else " ", ACCENT) + plain(
             (entry.time if timed else "").ljust(GUTTER - 1), MUTED
         )
-        text = marked(styled(entry, lines[number], self._width, entry.key in self._unfolded), self._pattern)
+        text = marked(styled(entry, lines[number], self._width, entry.key in self.unfolded), self._pattern)
         return to_strip(
             self, gutter + text, self.line_width, self.cursor_style if selected and first else None
         )
@@ -237,20 +244,49 @@ class TranscriptView(Lines):
         return min(max(self.line_width - GUTTER - 1, 20), WIDEST)
 
     def _arrange(self, cursor_line: int) -> None:
-        """Lay out what has changed, and put the cursor's entry on that line of the pane."""
+        """Keep the lines of what has not changed, and put the cursor's entry on that line of the pane."""
         known = self._laid if self._width == self._text_width else {}
-        self._width, self._laid, self._lines = self._text_width, {}, []
-        spoken = False
+        self._width, self._laid = self._text_width, {}
+        self._lines = [UNLAID] * len(self.entries)
         for place, entry in enumerate(self.entries):
-            state = entry, entry.key in self._unfolded
-            lines = self._laid[state] = known.get(state) or lay_out(entry, self._width, state[1])
-            before, spoken = spoken, entry.kind in ("prompt", "reply", "rule")
-            after_prompt = before and self.entries[place - 1].kind != "reply"
-            self._lines.append([BLANK, *lines] if place and (spoken or after_prompt) else lines)
-        self._starts = [0, *accumulate(map(len, self._lines))]
-        self.virtual_size = Size(0, self._starts[-1])
+            if (laid := known.get(entry.key)) and laid[:2] == (entry, entry.key in self.unfolded):
+                self._lay(place, laid[2])
+        for place in self._unlaid_near(self.cursor):
+            self._lay(place)
+        self._measure()
         self._scroll(self._starts[self.cursor] - cursor_line)
         self._changed()
+
+    def _lay(self, place: int, lines: list[Line] | None = None) -> None:
+        entry = self.entries[place]
+        unfolded = entry.key in self.unfolded
+        lines = lines or lay_out(entry, self._width, unfolded)
+        self._laid[entry.key] = entry, unfolded, lines
+        apart = entry.kind in ("prompt", "reply", "rule") or self.entries[place - 1].kind in (
+            "prompt",
+            "rule",
+        )
+        self._lines[place] = [BLANK, *lines] if place and apart else lines
+
+    def _unlaid_near(self, place: int) -> list[int]:
+        reach = max(NEAR, 2 * self.size.height)
+        near = range(max(0, place - reach), min(len(self._lines), place + reach))
+        return [other for other in near if self._lines[other] is UNLAID]
+
+    def _lay_near(self, place: int) -> None:
+        """Lay out the entries around that one. What is in sight stays where it is."""
+        if unlaid := self._unlaid_near(place):
+            y = self.scroll_offset.y
+            top, at_end = self._entry_at(y), 0 < self.max_scroll_y <= y
+            into = y - self._starts[top]
+            for other in unlaid:
+                self._lay(other)
+            self._measure()
+            self._scroll(self.max_scroll_y if at_end else self._starts[top] + into)
+
+    def _measure(self) -> None:
+        self._starts = [0, *accumulate(map(len, self._lines))]
+        self.virtual_size = Size(0, self._starts[-1])
 
     def _cursor_line(self) -> int:
         return self._starts[self.cursor] - self.scroll_offset.y
@@ -288,10 +324,10 @@ class TranscriptView(Lines):
         entry, pattern = self.entries[self.cursor], self._pattern
         shown = (styled(entry, line, self._width, False).plain for line in self._lines[self.cursor])
         if self._peeked not in (None, entry.key):
-            self._unfolded.discard(self._peeked)
+            self.unfolded.discard(self._peeked)
             self._peeked = None
             self._arrange(self._cursor_line())
-        if entry.key not in self._unfolded and pattern and not any(map(pattern.search, shown)):
+        if entry.key not in self.unfolded and pattern and not any(map(pattern.search, shown)):
             self._peeked = entry.key
             self.go_to(self.cursor, unfold=True)
 
@@ -299,6 +335,7 @@ class TranscriptView(Lines):
         self.scroll_to(y=max(0, y), animate=False, force=True)
 
     def _changed(self) -> None:
+        self._lay_near(self._entry_at(self.scroll_offset.y))
         below = len(self.entries) - 1 - self._entry_at(self.scroll_offset.y + self.size.height - 1)
         self._new = min(self._new, below)
         matches = None

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from threading import Event
 
+from ax_tui import patience
 from models.errors import NotFound
 from models.evidence import Session
 from models.settings import Settings
@@ -13,6 +15,7 @@ class RetroActions:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._leaving = Event()
 
     def draft(self, session: int) -> dict[str, str | None]:
         from ax_tui.retros import heuristic
@@ -44,7 +47,11 @@ class RetroActions:
     def ask_agent(self, session: int) -> None:
         from ax_tui.retros.agent import write_retro
 
-        write_retro(self.settings, _session(session))
+        with patience.until(self._leaving):
+            write_retro(self.settings, _session(session))
+
+    def stop_asking(self) -> None:
+        self._leaving.set()
 
 
 def _session(id: int) -> Session:

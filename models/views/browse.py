@@ -19,6 +19,7 @@ SHORTEST_ID = 6
 SHORTEST_PREFIX = 3
 LONGEST_ENDING = 6  # that stemming takes off a word
 
+TOP = Session.id == Session.root_id  # as the index session_list spells it
 ORDERS: dict[str, Any] = {
     "when": Session.ended_at,
     "project": Session.project.collate("NOCASE"),
@@ -60,16 +61,15 @@ def listing(
     scope: Scope, sort: str = "when", descending: bool = True, text: str = "", unfolded: Collection[int] = ()
 ) -> Listing:
     """Top-level sessions, and the subagents of those unfolded. A search also reads their subagents."""
-    top = Session.id == Session.root_id
     hits: dict[int, int] = {}
-    condition = top
+    condition = scope.active() & TOP
     if text:
         words = search.terms(text)
         hits = _hits(words)
-        condition &= among(Session.id, hits) | _named(words or [text])
+        condition &= _named(words or [text]) | among(Session.id, [*hits, *_with_id(words)])
     first = ORDERS[sort].desc(nulls="last") if descending else ORDERS[sort].asc(nulls="last")
     order = [first] if sort == "when" else [first, Session.ended_at.desc()]
-    ids = _column(Session.select(Session.id).where(scope.active() & condition).order_by(*order, Session.id))
+    ids = _column(Session.select(Session.id).where(condition).order_by(*order, Session.id))
     depths: dict[int, int] = {}
     matched = len(ids)
     for root in () if text else unfolded:
@@ -77,7 +77,7 @@ def listing(
             below, place = _subagents(root), ids.index(root) + 1
             ids[place:place] = below
             depths |= below
-    return Listing(ids, matched, Session.select().where(top).count(), hits, depths)
+    return Listing(ids, matched, Session.select().where(TOP).count(), hits, depths)
 
 
 def _rows(query: Any) -> list[Any]:
@@ -109,9 +109,14 @@ def _named(words: list[str]) -> Any:
     condition: Any = EVERYTHING
     for word in words:
         condition &= Session.title.contains(word) | Session.project.contains(word)
-    if len(words) == 1 and len(words[0]) >= SHORTEST_ID:
-        condition |= Session.native_id.startswith(words[0])
     return condition
+
+
+def _with_id(words: list[str]) -> list[int]:
+    if len(words) != 1 or len(words[0]) < SHORTEST_ID:
+        return []
+    starts = (Session.native_id.between(start, start + "\uffff") for start in {words[0], words[0].lower()})
+    return [id for starting in starts for id in _column(Session.select(Session.id).where(starting))]
 
 
 def _subagents(root: int) -> dict[int, int]:

@@ -12,6 +12,7 @@ from models.views.calls import COLUMNS, described, thin_calls
 from models.views.registry import Help, Link, Result, Row, view
 
 SERIES = 200
+NOT_RECOVERED = "No later call of its kind worked."
 _NEEDED = {"retry": "", "instruction": ", after a new instruction", "session": ", in another session"}
 
 
@@ -125,19 +126,12 @@ def _recovery(fact: Row, rows: list[Row]) -> tuple[list[Row], Row | None]:
 
 def _summary(extra: dict[str, Any], at: int | None) -> list[str]:
     call, task, instruction = extra["call"], extra["task"], extra["instruction"]
-    ended: list[Any] = [
-        call["status"],
-        call["outcome"] != "success" and call["outcome"],
-        call["exit_code"] and f"exit code {call['exit_code']}",
-        call["hidden_failure"] and "not flagged by the harness",
-        (call["attempt"] or 0) > 1 and f"attempt {call['attempt']}",
-    ]
     fields = {
         "Call": f"{call['action_id']}  {call['tool']}  {formats.moment(at)}",
         "Session": f"{formats.short_id(call['session'])}  {call['project'] or ''}",
         "Instruction": instruction and cut(" ".join(instruction["text"].split()), EXAMPLE),
         "Task": task and f"{task['label']} ({task['status']})",
-        "Status": ", ".join(filter(None, ended)),
+        "Status": ending(call),
         "Error": call["error"],
         "User said": call["feedback"],
         "Recovery": _recovered(extra["recovery"]) if call["error"] else None,
@@ -152,10 +146,23 @@ def _summary(extra: dict[str, Any], at: int | None) -> list[str]:
     ]
 
 
+def ending(call: Row) -> str:
+    ended: list[Any] = [
+        call["status"],
+        call["outcome"] != "success" and call["outcome"],
+        call["exit_code"] and f"exit code {call['exit_code']}",
+        call["hidden_failure"] and "not flagged by the harness",
+        (call["attempt"] or 0) > 1 and f"attempt {call['attempt']}",
+    ]
+    return ", ".join(filter(None, ended))
+
+
 def _recovered(recovery: Row | None) -> str:
-    if recovery is None:
-        return "No later call of its kind worked."
+    return f"{recovery['action_id']} {worked(recovery)}." if recovery else NOT_RECOVERED
+
+
+def worked(recovery: Row) -> str:
     seconds, between = recovery["seconds"], recovery["calls_between"]
     later = "later" if seconds is None else f"{formats.duration(seconds * clock.SECOND)} later"
     calls = f", with {formats.count(between, 'call')} in between" if between else ""
-    return f"{recovery['action_id']} worked {later}{_NEEDED[recovery['needed']]}{calls}."
+    return f"worked {later}{_NEEDED[recovery['needed']]}{calls}"

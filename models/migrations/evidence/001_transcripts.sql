@@ -24,6 +24,11 @@ CREATE INDEX session_parent ON session (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX session_root ON session (root_id);
 CREATE INDEX session_started ON session (started_at);
 CREATE INDEX session_project ON session (project, started_at);
+-- Covers the orders, the scope and the name search of the Sessions screen.
+CREATE INDEX session_list ON session (
+    ended_at DESC, id, root_id, started_at, harness, source, project, title,
+    prompts, tool_calls, tool_errors, total_usd
+) WHERE id = root_id;
 CREATE INDEX session_revision ON session (revision);
 
 CREATE TABLE session_source (
