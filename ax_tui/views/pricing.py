@@ -53,7 +53,7 @@ def pricing(
 def _every_price(settings: Settings) -> Iterator[Row]:
     """Those in use, those of the config file, then the catalogue's."""
     from ingest.pricing import Pricer
-    from ingest.pricing.catalogue import tariff_of
+    from ingest.pricing.catalogue import UNLISTED, tariff_of
     from ingest.pricing.tariff import Tariff
 
     def row(model: str, tariff: Tariff, requests: int | None = None) -> Row:
@@ -77,7 +77,7 @@ def _every_price(settings: Settings) -> Iterator[Row]:
         tariff = pricer.tariff(model, provider, None)
         used.setdefault((model, tariff.provider), row(model, tariff, 0))["requests"] += requests
     yield from sorted(used.values(), key=lambda row: -row["requests"])
-    for model in (*pricer.overrides.prices, *pricer.overrides.aliases):
+    for model in (*pricer.overrides.prices, *pricer.overrides.aliases, *UNLISTED):
         yield row(model, pricer.tariff(model, None, None))
     for source, providers in pricer.catalogue.editions():
         for seller in providers:

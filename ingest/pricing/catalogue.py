@@ -22,6 +22,11 @@ MILLISECOND = timedelta(milliseconds=1)
 LOCAL = ("ollama", "lmstudio", "lm-studio", "llama.cpp", "llamacpp", "oss")
 # Each provider has its own word for a speed tier.
 SPEED_WORDS = ("speed", "service_tier", "processing")
+# For as long as the catalogue lacks them: the rates that give Claude Code's own totals (`cost-state`).
+UNLISTED = {
+    "claude-opus-5-6": Rates(4, 20, 0.20, 5, 4 * LONG_WRITE, 10),
+    "claude-sonnet-5-6": Rates(2, 10, 0.10, 2.50, 2 * LONG_WRITE, 10),
+}
 
 Providers = list[types.Provider]
 
@@ -63,6 +68,8 @@ class Catalogue:
         for source, providers in self.editions():
             if found := _find(providers, model, provider):
                 return tariff_of(*found, source, speed)
+        if rates := next((UNLISTED[name] for name in spellings(model) if name in UNLISTED), None):
+            return Tariff("unknown_speed") if speed else Tariff(None, "bundled", "anthropic", [[[rates]]])
         named = any(model == known.id for _, providers in self.editions() for known in providers)
         return Tariff("provider_only" if named or model == provider else "unknown_model")
 

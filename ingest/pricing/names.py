@@ -6,7 +6,7 @@ BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai)\.(.+?)(?:-v\d+(?::\d+)
 _WINDOW = re.compile(r"\[\w+\]$")  # claude-opus-4-6[1m]
 _DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 # Cursor puts the version first, and adds how hard the model thought.
-_CURSOR = re.compile(r"^claude-(\d)\.(\d)-(opus|sonnet|haiku)(?:-(?:low|medium|high|thinking))*$")
+_CURSOR = re.compile(r"claude-(\d+(?:\.\d+)?)-(opus|sonnet|haiku)(?:-(?:low|medium|x?high|max|thinking))*")
 _VERSION = re.compile(r"\d+(?:[.-]\d{1,3}(?![\da-z]))*")
 
 
@@ -16,7 +16,12 @@ def spellings(model: str) -> list[str]:
     last = plain.rpartition("/")[2]
     bare = wrapped[1] if (wrapped := BEDROCK.fullmatch(last)) else last
     undated = _DATE.sub("", bare)
-    return list(dict.fromkeys((model, plain, last, bare, undated, _CURSOR.sub(r"claude-\3-\1-\2", undated))))
+    names = [model, plain, last, bare, undated]
+    if cursor := _CURSOR.fullmatch(undated):
+        number = cursor[1].replace(".", "-")
+        # Up to 3.7, the maker too put the version first.
+        names.append(f"claude-{number}-{cursor[2]}" if number[0] == "3" else f"claude-{cursor[2]}-{number}")
+    return list(dict.fromkeys(names))
 
 
 def version(model: str) -> str | None:

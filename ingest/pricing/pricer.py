@@ -16,7 +16,7 @@ from models.settings import Settings
 if TYPE_CHECKING:
     from ingest.pricing.catalogue import Catalogue
 
-RULES = 3  # raise it when the way of pricing changes: stored requests are then priced again
+RULES = 4  # raise it when the way of pricing changes: stored requests are then priced again
 
 
 def edition(settings: Settings) -> str:
