@@ -98,7 +98,7 @@ class _Ages:
 
     def __init__(self) -> None:
         self._births: dict[int, tuple[int, int]] = {}
-        self._histories: dict[int, list[tuple[int, str]]] = {}
+        self._histories: dict[int, list[int]] = {}
 
     def is_older(self, one: int, other: int) -> bool:
         if self._birth(one) != self._birth(other):
@@ -119,10 +119,11 @@ class _Ages:
             self._births[session] = birth
         return self._births[session]
 
-    def _history(self, session: int) -> list[tuple[int, str]]:
+    def _history(self, session: int) -> list[int]:
+        """The times of its records, own or copied."""
         if session not in self._histories:
             parts = [
-                f"SELECT ifnull(at, 0), uid FROM {name} WHERE session_id = ?1" for name in (*RECORDS, "claim")
+                f"SELECT ifnull(at, 0) FROM {name} WHERE session_id = ?1" for name in (*RECORDS, "claim")
             ]
-            self._histories[session] = sorted(_run(" UNION ALL ".join(parts), session))
+            self._histories[session] = sorted(at for (at,) in _run(" UNION ALL ".join(parts), session))
         return self._histories[session]

@@ -4,11 +4,12 @@ import json
 import os
 from collections import Counter, deque
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 from ingest.context import Context
-from ingest.discover import Pending, stage_of
+from ingest.discover import Pending, pending, stage_of
 from ingest.pricing import Pricer
 from ingest.reading import Job, Piece, read_pieces, unpack
 from ingest.report import Report
@@ -35,6 +36,12 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
     for jobs, pieces in context.pool.map(read_pieces, tasks, worth_it=run.total > WORTH_A_POOL):
         tasks.extendleft(run.write(jobs, unpack(pieces)))
     run.finish()
+    # A record that two sources hold is stored once, and went with the one that was rewritten.
+    if run.twins:
+        options = replace(context.options, paths=frozenset(run.twins), reset=True, since=None, stages=None)
+        changed = report.sessions
+        read_transcripts(context, pending(context.settings, options), report)
+        report.sessions = changed
 
 
 class _Run:
@@ -49,6 +56,8 @@ class _Run:
         self.total = sum(source.unread for source in self.sources.values())
         self.done = 0
         self.changed: set[int] = set()
+        self.twins: set[str] = set()
+        self.types: dict[str, bool] = {}  # of unknown records: whether an earlier run met each
         self.pricer = Pricer(context.settings)
         # Sources that `here` read only in part, whose watermark must stay where it was.
         self.partial: set[str] = set()
@@ -81,6 +90,10 @@ class _Run:
 
     def finish(self) -> None:
         self.report.sessions = len(self.changed)
+        if types := ", ".join(sorted(name for name, met in self.types.items() if not met)[:5]):
+            self.context.warn(
+                f"Skipped records of a type that ax does not know: {types}. `ax doctor` counts them."
+            )
 
     def _write(self, writer: Writer, job: Job, piece: Piece) -> None:
         sessions = piece.sessions
@@ -90,8 +103,13 @@ class _Run:
                 self.partial.add(job.path)
                 if not sessions:
                     return
+        # Said once, since a newer harness may write such records all day.
+        for kind in piece.batch.unknown:
+            if (name := f"{job.harness} {kind}") not in self.types:
+                self.types[name] = _met(job.harness, kind)
         file_id = self._save_source(job, piece)
         if piece.batch.rewritten and job.path not in self.partial:
+            self.twins |= writer.twins(file_id)
             writer.drop_file(file_id, keep=[session.id for session in sessions])
         for session in sessions:
             writer.add(file_id, session)
@@ -154,6 +172,11 @@ def _stored(path: str) -> dict[str, Any]:
     sql = f"SELECT {', '.join(_UNREAD)} FROM source_file WHERE path = ?"
     found = evidence.cursor().execute(sql, (path,)).fetchall()
     return dict(zip(_UNREAD, found[0], strict=True)) if found else dict(_UNREAD)
+
+
+def _met(harness: str, kind: str) -> bool:
+    sql = "SELECT 1 FROM source_file WHERE harness = ? AND instr(unknown, ?) LIMIT 1"
+    return bool(evidence.cursor().execute(sql, (harness, json.dumps(kind))).fetchall())
 
 
 def _is_text(path: str) -> bool:

@@ -50,6 +50,14 @@ class Writer:
             if rows:
                 self._store(table, rows, file_id)
 
+    def twins(self, file_id: int) -> set[str]:
+        """The other sources of the sessions to which this one gave records."""
+        sql = """SELECT own.session_id, path FROM session_source own
+                 JOIN session_source other ON other.session_id = own.session_id AND other.file_id != ?1
+                 JOIN source_file ON source_file.id = other.file_id WHERE own.file_id = ?1"""
+        shared = self._cursor.execute(sql, (file_id,)).fetchall()
+        return {path for session, path in shared if self._has_rows(session, file_id)}
+
     def drop_file(self, file_id: int, keep: Iterable[int]) -> None:
         """A source was rewritten and no longer holds its other sessions."""
         gone = (SessionSource.file_id == file_id) & SessionSource.session_id.not_in(list(keep))

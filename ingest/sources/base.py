@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from stat import S_IFDIR, S_IFMT, S_IFREG
+from typing import IO, NamedTuple
 
 from ingest.records import Batch
 
@@ -78,18 +79,19 @@ def walk(folder: Path | str, suffixes: tuple[str, ...]) -> Iterator[Found]:
             entries = list(os.scandir(pending.pop()))
         except (FileNotFoundError, NotADirectoryError):
             continue
-        except PermissionError as error:
+        except OSError as error:
             # Reading it fails the same way, which is how the user comes to hear of it.
             yield Found(error.filename, 0, 0)
             continue
         for entry in entries:
-            if entry.is_dir():
+            # An entry's own test raises for a link that loops, or that leads where the user may not go.
+            if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
                 if entry.is_symlink():
                     if (real := os.path.realpath(entry.path)) in linked:
                         continue
                     linked.add(real)
                 pending.append(entry.path)
-            elif entry.name.endswith(suffixes) and entry.is_file():
+            elif entry.name.endswith(suffixes):
                 yield from stat(entry.path)
 
 
@@ -97,6 +99,15 @@ def stat(path: str) -> list[Found]:
     """That file as a source, or nothing if it has gone."""
     try:
         status = os.stat(path)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
+    except OSError:
+        return [Found(path, 0, 0)]  # reading it names the cause
     return [Found(path, status.st_size, status.st_mtime_ns)]
+
+
+def open_file(path: str, buffering: int = -1) -> IO[bytes]:
+    """A source, read-only. Opening a named pipe would wait for ever."""
+    if S_IFMT(os.stat(path).st_mode) not in (S_IFREG, S_IFDIR):
+        raise SourceError("it is a pipe or a device, not a file")
+    return open(path, "rb", buffering)

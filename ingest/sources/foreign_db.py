@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from ingest.records import Batch
-from ingest.sources.base import SourceError, stat
+from ingest.sources.base import SourceError, open_file, stat
 
 BUSY_SECONDS = 0.5
 BATCH_BYTES = 16 << 20
@@ -41,9 +42,9 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
 
 def _is_idle(path: str) -> bool:
     """Whether it is in WAL mode and nobody has it open. A plain read would leave two files beside it."""
-    if os.path.exists(f"{path}-wal"):
+    if os.path.isfile(path) and os.path.exists(f"{path}-wal"):
         return False
-    with open(path, "rb") as file:
+    with open_file(path) as file:
         return file.read(20)[18:] == b"\2\2"
 
 
@@ -56,6 +57,8 @@ class Progress(msgspec.Struct, array_like=True):
 
     done: dict[str, int] = {}
     pending: list[tuple[str, int]] = []
+    # Of the sessions that have any: the bad rows and unknown records that were counted already.
+    flaws: dict[str, tuple[int, dict[str, int]]] = {}
 
 
 def read_changed(
@@ -68,7 +71,17 @@ def read_changed(
     batch = Batch()
     while progress.pending and batch.bytes_read < BATCH_BYTES:
         session, mark = progress.pending.pop()
+        bad, unknown, problems = batch.bad_lines, batch.unknown, len(batch.problems)
+        batch.bad_lines, batch.unknown = 0, {}
         read(session, batch)
+        # A session is read whole each time that it changes, so only what is new adds to the counts.
+        was_bad, was_unknown = progress.flaws.get(session, (0, {}))
+        if batch.bad_lines or batch.unknown:
+            progress.flaws[session] = batch.bad_lines, batch.unknown
+        if batch.bad_lines <= was_bad:
+            del batch.problems[problems:]
+        batch.bad_lines = bad + max(batch.bad_lines - was_bad, 0)
+        batch.unknown = dict(Counter(unknown) + (Counter(batch.unknown) - Counter(was_unknown)))
         progress.done[session] = mark
     batch.more = bool(progress.pending)
     batch.cursor = msgspec.msgpack.encode(progress)

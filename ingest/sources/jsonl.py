@@ -14,7 +14,7 @@ from typing import IO, Any, ClassVar, Generic, TypeVar
 import msgspec
 
 from ingest.records import Batch, Session
-from ingest.sources.base import SourceError
+from ingest.sources.base import SourceError, open_file
 
 BATCH_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class BadLine(ValueError):
-    """A line that is JSON, but not what it has to be."""
+    """A line that is not what it has to be."""
 
 
 class LineParser(ABC, Generic[S]):
@@ -75,6 +75,11 @@ def read_lines(path: str, saved: bytes | None, parser_type: type[LineParser[Any]
     packed = msgspec.Raw(msgspec.msgpack.encode(parser.state))
     batch.cursor = msgspec.msgpack.encode(Cursor(offset, number, _checksum(path, offset), packed))
     return batch
+
+
+def first_line(path: str) -> bytes:
+    with _open(path, 0) as file:
+        return file.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
 
 
 def _feed(file: IO[bytes], offset: int, number: int, parser: LineParser[Any]) -> tuple[int, int]:
@@ -128,7 +133,7 @@ def _is_json(raw: bytes) -> bool:
 
 @contextmanager
 def _open(path: str, offset: int) -> Iterator[IO[bytes]]:
-    with open(path, "rb", buffering=1 << 18) as file:
+    with open_file(path, 1 << 18) as file:
         if not path.endswith(".zst"):
             file.seek(offset)
             yield file
@@ -145,7 +150,7 @@ def _open(path: str, offset: int) -> Iterator[IO[bytes]]:
 
 def _checksum(path: str, offset: int) -> int:
     """Of both ends of what was read; for a compressed file, of both ends of the file."""
-    with open(path, "rb") as file:
+    with open_file(path) as file:
         end = os.fstat(file.fileno()).st_size if path.endswith(".zst") else offset
         size = min(end, CHECKED_BYTES)
         head = file.read(size)
@@ -168,7 +173,11 @@ def decode(decoder: msgspec.json.Decoder[T], raw: bytes | msgspec.Raw | str) -> 
         raise
     except (msgspec.DecodeError, UnicodeError):
         text = raw if isinstance(raw, str) else bytes(raw).decode(errors="replace")
-        mended = json.dumps(json.loads(text), ensure_ascii=False)
+        try:
+            mended = json.dumps(json.loads(text), ensure_ascii=False)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
+            raise BadLine(f"it is not valid JSON ({error.msg}: {place}column {error.colno})") from None
         return decoder.decode(mended.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
@@ -177,6 +186,8 @@ def millis(value: str | float | None) -> int | None:
     if not value:
         return None
     try:
+        if isinstance(value, str) and len(value) in (10, 13) and value.isdecimal():
+            value = int(value)
         if not isinstance(value, str):
             moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
         elif (moment := datetime.fromisoformat(value.upper().strip())).tzinfo is None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ingest.records import Batch, Call, Event, EventKind, Request, Turn, TurnKind
-from ingest.sources.base import SourceError
+from ingest.sources.base import SourceError, open_file
 from ingest.sources.jsonl import BadLine, decode, millis
 
 Json = dict[str, Any]
@@ -70,7 +70,7 @@ def embedded(raw: object) -> Json:
 
 
 def read_text(path: str) -> str:
-    with open(path, "rb") as file:
+    with open_file(path) as file:
         if file.seek(0, 2) > MAX_FILE_BYTES:
             raise SourceError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
         file.seek(0)
@@ -83,6 +83,8 @@ def read_text(path: str) -> str:
 def read_json(path: str) -> Json:
     try:
         return parse(read_text(path))
+    except BadLine as error:
+        raise SourceError(str(error)) from None
     except UNREADABLE as error:
         raise SourceError(f"it is not valid JSON: {error}") from None
 

@@ -1,13 +1,21 @@
 """What a file's place below `projects/` says about it."""
 
+import codecs
+import re
+from contextlib import suppress
 from pathlib import PurePath
 
 from ingest.records import Session
+from ingest.sources.base import SourceError, open_file
+from ingest.sources.claude.lines import LINE
+from ingest.sources.jsonl import MAX_LINE_BYTES, decode
 
 TRANSCRIPT = ".jsonl"
 META = ".meta.json"
 MODEL_CALLS = "calls.jsonl.record"
 SUFFIXES = (TRANSCRIPT, META, MODEL_CALLS)
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def is_source(relative_path: str) -> bool:
@@ -23,6 +31,19 @@ def agent_id(path: str) -> str | None:
     return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else None
 
 
+def session_in(path: str) -> str:
+    """A transcript's session: its name, since copied lines can name another, unless someone renamed it."""
+    name = PurePath(path).stem
+    if _UUID.fullmatch(name):
+        return name
+    last = None
+    with suppress(OSError, SourceError), open_file(path) as file:
+        while last != name and (raw := file.readline(MAX_LINE_BYTES)):
+            with suppress(ValueError, RecursionError):
+                last = decode(LINE, raw.removeprefix(codecs.BOM_UTF8)).session_id or last
+    return last or name
+
+
 def owner(path: str) -> str | None:
     """The session whose `subagents` folder holds this file."""
     folders = PurePath(path).parts[:-1]
@@ -30,7 +51,7 @@ def owner(path: str) -> str | None:
         if folders[place] == "projects":
             break
         if folders[place] == "subagents":
-            return folders[place - 1]
+            return session_in(f"{PurePath(*folders[:place])}{TRANSCRIPT}")
     return None
 
 

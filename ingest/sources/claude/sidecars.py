@@ -1,11 +1,11 @@
 """The two small files that Claude Code keeps beside its subagents' transcripts."""
 
 import codecs
-from pathlib import Path
 
 import msgspec
 
 from ingest.records import Batch, Request, Session
+from ingest.sources.base import open_file
 from ingest.sources.claude import layout
 from ingest.sources.claude.lines import LINE, Attachment, Meta, tolerant
 from ingest.sources.claude.usage import with_usage
@@ -16,7 +16,8 @@ _META = msgspec.json.Decoder(Meta)
 
 def read_meta(path: str) -> Batch:
     """A subagent's type, its title and the call that started it."""
-    raw = Path(path).read_bytes()
+    with open_file(path) as file:
+        raw = file.read()
     batch = Batch(bytes_read=len(raw))
     if not raw.strip():
         return batch  # still being written

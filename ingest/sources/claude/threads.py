@@ -1,7 +1,5 @@
 """Which session a line belongs to: the file's own, or a subagent written into the same file."""
 
-from pathlib import PurePath
-
 from ingest.records import Call, Session
 from ingest.sources.claude import layout
 from ingest.sources.claude.lines import Line
@@ -17,12 +15,11 @@ class Threads:
         self.touched: dict[str, Session] = {}
 
     def own(self, line: Line) -> Session:
-        """The file's session. It is named by the file, since copied lines can name another."""
         if self.state.session is None:
             agent = layout.agent_id(self.path)
             parent = layout.owner(self.path) or line.session_id
             self.state.session = (
-                layout.subagent(parent, agent) if agent else Session(PurePath(self.path).stem)
+                layout.subagent(parent, agent) if agent else Session(layout.session_in(self.path))
             )
         return self.state.session
 

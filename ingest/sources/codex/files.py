@@ -2,9 +2,14 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from ingest.sources.base import walk
+from msgspec import DecodeError
+
+from ingest.sources.base import SourceError, walk
+from ingest.sources.codex.wire import read_line
+from ingest.sources.jsonl import first_line
 
 FOLDERS = ("sessions", "archived_sessions")
 SUFFIXES = (".jsonl", ".jsonl.zst")
@@ -28,5 +33,17 @@ def rollouts_of(thread: str, near: str) -> list[str]:
     home = next((folder.parent for folder in (here, *here.parents) if folder.name in FOLDERS), None)
     folders = [home / name for name in FOLDERS] if home else [here]
     named = re.compile(rf"(?:^|-){re.escape(thread)}(?:_[^.]*)?\.jsonl")
-    paths = (found.path for folder in folders for found in walk(folder, SUFFIXES))
-    return sorted((path for path in paths if named.search(os.path.basename(path))), key=os.path.basename)
+    names = {found.path: os.path.basename(found.path) for f in folders for found in walk(f, SUFFIXES)}
+    paths = [path for path, name in names.items() if named.search(name)]
+    # Only its header tells which thread a renamed file holds.
+    paths = paths or [
+        path for path, name in names.items() if not _UUID.search(name) and _header_id(path) == thread
+    ]
+    return sorted(paths, key=os.path.basename)
+
+
+def _header_id(path: str) -> str | None:
+    with suppress(OSError, SourceError, ValueError, DecodeError, RecursionError):
+        head = read_line(first_line(path)).payload
+        return head.id if head else None
+    return None

@@ -12,7 +12,7 @@ from ingest.sources.codex.files import thread_named_by
 from ingest.sources.codex.speech import Speech, SpeechState, error_text
 from ingest.sources.codex.thread import Place, Thread
 from ingest.sources.codex.usage import Meter, UsageState
-from ingest.sources.codex.wire import Payload, read_line, string, texts
+from ingest.sources.codex.wire import FlawedLine, Payload, read_line, string, texts
 from ingest.sources.jsonl import BadLine, LineParser, millis
 
 # Room for the records of each line of the file that a reverted thread continues.
@@ -84,6 +84,8 @@ class RolloutParser(LineParser[State]):
             self._record(kind or "", payload)
         if bad_time:
             raise bad_time
+        if type(line) is FlawedLine:
+            raise BadLine(line.flaw)
 
     def finish(self) -> list[Session]:
         if self.place.session is None:
@@ -216,6 +218,8 @@ class RolloutParser(LineParser[State]):
         elif kind in ("agent_message", "AgentMessage"):
             self.speech.reply(payload.message or "\n".join(texts(payload.content)), "displayed")
         elif kind in ("user_message", "UserMessage"):
+            if self.place.turn is None:  # nothing else marks where a turn starts
+                self.state.usage.recorded = False
             self.speech.typed(payload.message or "\n".join(texts(payload.content)))
         elif kind in replay.TURN_STARTS:
             self._enter_turn(payload.turn_id)

@@ -1,7 +1,7 @@
 """The fields of a rollout line that ax uses, across all generations of the format."""
 
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -133,6 +133,12 @@ class Line(Struct, gc=False):
     record_type: str | None = None
 
 
+class FlawedLine(Line):
+    """One with a token count that could not be read."""
+
+    flaw: str = ""
+
+
 _LINE = msgspec.json.Decoder(Line)
 _PAYLOAD = msgspec.json.Decoder(Payload)
 _ANY = msgspec.json.Decoder()
@@ -163,10 +169,14 @@ def _read(decoder: msgspec.json.Decoder[T], shape: type[T], raw: bytes) -> T:
         value = decode(_ANY, raw)
     if not isinstance(value, dict):
         raise BadLine("the line is not a JSON object")
-    return _sound_fields(shape, value)
+    flaws: list[str] = []
+    found = _sound_fields(shape, value, flaws)
+    if flaws and isinstance(found, Line):
+        return cast(T, FlawedLine(**msgspec.structs.asdict(found), flaw=flaws[0]))
+    return found
 
 
-def _sound_fields(shape: type[T], value: dict[str, Any]) -> T:
+def _sound_fields(shape: type[T], value: dict[str, Any], flaws: list[str]) -> T:
     """Leaves out each field of an unexpected type, so that it does not cost the rest of its line."""
     fields = {}
     for field in _fields(shape):
@@ -178,7 +188,9 @@ def _sound_fields(shape: type[T], value: dict[str, Any]) -> T:
         except msgspec.ValidationError:
             inner = next(iter(get_args(field.type)), None)
             if isinstance(given, dict) and isinstance(inner, type) and issubclass(inner, Struct):
-                fields[field.name] = _sound_fields(inner, given)
+                fields[field.name] = _sound_fields(inner, given, flaws)
+            elif Usage in (shape, inner):
+                flaws.append(f"{field.name} is {str(given)[:40]!r}, not a token count")
     return shape(**fields)
 
 

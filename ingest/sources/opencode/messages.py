@@ -22,12 +22,14 @@ class Message(NamedTuple):
     parts: list[Json]
 
 
-def add_session(log: Log, session: Session, messages: list[Message], leave: Container[str] = ()) -> None:
-    """Add a session, without the messages whose ids are in `leave`.
+def add_session(
+    log: Log, session: Session, messages: list[Message], leave: Container[str] = (), family: str | None = None
+) -> None:
+    """Add a session, without the messages whose ids are in `leave`. A subagent's fork is of its `family`.
 
     Nothing that was read before is taken back: undo deletes rows, but they were paid for.
     """
-    before, family = len(log.batch.records), _family(session, messages)
+    before, family = len(log.batch.records), family or _family(session, messages)
     began = next((message.at for message in messages if message.at), 0)
     repeats: Counter[str] = Counter()
     by_person = False

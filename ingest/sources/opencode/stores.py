@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from ingest.sources.loose import UNREADABLE, Json, Log, first, obj, parse, read_
 from ingest.sources.opencode.messages import Message, add_session
 from ingest.sources.opencode.rows import as_messages
 
+BRIEFED_WITHIN = 60_000  # of a subagent's creation, in milliseconds
+_TABLES = {"session", "session_v2", "message", "part", "session_message"}
 _SESSION_COLUMNS = ("id", "parent_id", "fork_session_id", "directory", "title", "version", "time_created")
 
 
@@ -31,9 +33,12 @@ class _Database:
         known = self.tables & {"session", "session_v2"} and self.tables & {"message", "session_message"}
         if self.tables and not known:
             raise SourceError("the database has an unknown layout (no tables of sessions and messages)")
+        self.columns = {
+            table: {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+            for table in self.tables & _TABLES
+        }
         for table in sorted(self.tables & {"session", "session_v2"}):
-            present = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
-            columns = [name for name in _SESSION_COLUMNS if name in present or name == "id"]
+            columns = [name for name in _SESSION_COLUMNS if name in self.columns[table] or name == "id"]
             for row in db.execute(f"SELECT {', '.join(columns)} FROM {table} ORDER BY id DESC"):
                 self.sessions[str(row[0])] = dict(zip(columns, row, strict=True))
 
@@ -41,7 +46,8 @@ class _Database:
         """Rows change in place without their session's time moving, so all of theirs are summed."""
         marks = {key: zlib.crc32(repr(row).encode()) for key, row in self.sessions.items()}
         for table in sorted(self.tables & {"message", "part", "session_message"}):
-            query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
+            changing = self._column(table, "time_updated", "length(data)")
+            query = f"SELECT session_id, count(*), total({changing}) FROM {table} GROUP BY session_id"
             for row in self.db.execute(query):
                 marks[str(row[0])] = zlib.crc32(repr(row).encode(), marks.get(str(row[0]), 0))
         return marks
@@ -57,6 +63,30 @@ class _Database:
             title=first(row, "title"),
             version=first(row, "version"),
         )
+        messages = self._all_messages(log)
+        add_session(log, session, messages, family=self._forked_subagent(session, messages))
+
+    def _column(self, table: str, name: str, otherwise: str = "NULL") -> str:
+        return name if name in self.columns[table] else otherwise
+
+    def _forked_subagent(self, fork: Session, messages: list[Message]) -> str | None:
+        """The subagent whose messages a fork began with. Copies keep their times."""
+        copied = {message.at for message in messages if message.at and message.at < (fork.born or 0)}
+        if fork.parent or not copied:
+            return None
+        began, shared = min(copied), Counter[str]()
+        for key, row in self.sessions.items():
+            log = Log(Batch(), key)
+            if (
+                row.get("parent_id")
+                and 0 <= began - (log.time(row.get("time_created")) or 0) < BRIEFED_WITHIN
+            ):
+                times = [message.at for message in self._all_messages(log)]
+                if times[:1] == [began]:
+                    shared[key] = len(copied.intersection(times))
+        return next((key for key, _ in shared.most_common(1)), None)
+
+    def _all_messages(self, log: Log) -> list[Message]:
         messages = self._messages(log) if "message" in self.tables else []
         if "session_message" in self.tables:
             # Where both tables hold a session, the newer one repeats the older before it goes on.
@@ -64,7 +94,7 @@ class _Database:
             ends = [log.time(obj(m.data.get("time")).get("completed")) or m.at or 0 for m in messages]
             end = max(ends, default=-1)
             messages += [m for m in self._newer_messages(log) if m.id not in ids and (m.at or 0) > end]
-        add_session(log, session, messages)
+        return messages
 
     def _messages(self, log: Log) -> list[Message]:
         parts: defaultdict[str, list[Json]] = defaultdict(list)
@@ -75,23 +105,25 @@ class _Database:
             ):
                 if part := _row(log, "part", row_id, raw):
                     parts[message_id].append(part)
-        query = "SELECT id, time_created, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY 2, 1"
+        created = self._column("message", "time_created")
+        query = f"SELECT id, {created}, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY 2, 1"
         return [
-            Message(str(row_id), _created(log, data, created), data, parts[row_id])
-            for row_id, created, raw in self.db.execute(query, (log.session,))
+            Message(str(row_id), _created(log, data, at), data, parts[row_id])
+            for row_id, at, raw in self.db.execute(query, (log.session,))
             if (data := _row(log, "message", row_id, raw))
         ]
 
     def _newer_messages(self, log: Log) -> list[Message]:
+        created, seq = (self._column("session_message", name) for name in ("time_created", "seq"))
         query = (
-            "SELECT id, type, time_created, CAST(data AS BLOB) FROM session_message WHERE session_id = ? "
-            "ORDER BY time_created, id"
+            f"SELECT id, type, {created}, CAST(data AS BLOB) FROM session_message WHERE session_id = ? "
+            f"ORDER BY 3, {seq}, 1"
         )
         return [
             message
-            for row_id, kind, created, raw in self.db.execute(query, (log.session,))
+            for row_id, kind, at, raw in self.db.execute(query, (log.session,))
             if (data := _row(log, "session_message", row_id, raw))
-            for message in as_messages(log.batch, str(row_id), str(kind), _created(log, data, created), data)
+            for message in as_messages(log.batch, str(row_id), str(kind), _created(log, data, at), data)
         ]
 
 

@@ -11,7 +11,7 @@ from ingest.sources import common_tools as tools
 from ingest.sources.base import walk
 from ingest.sources.jsonl import LineParser
 from ingest.sources.loose import Json, Log, Usage, first, integer, obj, objects, parse, size, string, texts
-from ingest.sources.pi.tree import Model, id_in, model_at, model_of, parent_of
+from ingest.sources.pi.tree import Model, id_in, model_at, model_of, origin_of, parent_of
 
 MAX_OPEN_CALLS = 128
 _UNUSED = {
@@ -92,7 +92,7 @@ class EntryParser(LineParser[State]):
         self.state.session = Session(
             key=first(header, "id") or (f"{parent}/{name}" if parent else name),
             parent=parent,
-            forked_from=id_in(origin) if origin and not parent else None,
+            forked_from=origin_of(origin, self.path) if origin and not parent else None,
             born=self.log.at,
             cwd=first(header, "cwd"),
             agent="advisor" if parent and name.startswith("__advisor") else None,

@@ -1,6 +1,7 @@
 """What a Pi entry cannot say by itself: its session's parent, and the model on its branch."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,15 +23,20 @@ def id_in(path: str) -> str:
     return named[1] if named else name
 
 
+def origin_of(named: str, fork: str) -> str:
+    """The id of the session that a fork's header names. A renamed file beside it still holds its own."""
+    name = re.split(r"[/\\]", named)[-1]
+    recorded = None if _FILE_NAME.fullmatch(name) else _header_id(os.path.join(os.path.dirname(fork), name))
+    return recorded or id_in(named)
+
+
 def parent_of(path: str) -> str | None:
     """A subagent's file lies below a folder that is named after its parent's file."""
     for folder in Path(path).parents:
         if folder.name == "sessions":
             break
-        with suppress(OSError):
-            for entry in islice(_entries(f"{folder}.jsonl"), 3):
-                if entry.get("type") == "session":
-                    return first(entry, "id")
+        if recorded := _header_id(f"{folder}.jsonl"):
+            return recorded
         if named := _FILE_NAME.fullmatch(folder.name):
             return named[1]
     return None
@@ -54,6 +60,14 @@ def model_at(path: str, entry_id: str) -> Model | None:
             models[here] = models.get(string(entry.get("parentId")))
         if here == entry_id:
             return models[here]
+    return None
+
+
+def _header_id(path: str) -> str | None:
+    with suppress(OSError):
+        for entry in islice(_entries(path), 3) if os.path.isfile(path) else ():
+            if entry.get("type") == "session":
+                return first(entry, "id")
     return None
 
 
