@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from peewee import DatabaseError, fn
+from peewee import DatabaseError, SqliteDatabase, fn
 
+from ax_tui.cards.store import NAME as CARDS
 from ax_tui.hooks.status import findings as hook_findings
 from ingest.discover import Place, places
 from ingest.sources import reader_for
@@ -16,6 +17,7 @@ from models.evidence import HARNESSES, TOKEN_KEYS, Request, Session, SourceFile
 from models.git import Checkout
 from models.settings import Settings
 from models.store import evidence, ledger
+from models.team import active_link
 from models.views.registry import Row
 
 
@@ -28,7 +30,7 @@ def examine(settings: Settings) -> list[Row]:
     stores = list(_stores(settings))
     if any(row["status"] == "error" for row in stores):
         return stores
-    return [*_sources(settings), *stores, *_git(), *_prices(settings), *_hooks(settings)]
+    return [*_sources(settings), *stores, *_git(), *_prices(settings), *_hooks(settings), *_team()]
 
 
 def _sources(settings: Settings) -> Iterator[Row]:
@@ -78,12 +80,17 @@ def _place(place: Place, read: dict[str, SourceFile], has_sessions: bool) -> Ite
 
 
 def _stores(settings: Settings) -> Iterator[Row]:
-    for name, database in (("evidence.db", evidence), ("ledger.db", ledger)):
+    databases = {"evidence.db": evidence, "ledger.db": ledger}
+    if (cards := settings.data_dir / CARDS).exists():
+        databases[CARDS] = SqliteDatabase(cards)
+    for name, database in databases.items():
         path = settings.data_dir / name
         try:
             verdict = database.execute_sql("PRAGMA main.quick_check(1)").fetchone()[0]
         except DatabaseError as error:
             verdict = str(error)
+        if name == CARDS:
+            database.close()
         size = sum(file.stat().st_size for file in settings.data_dir.glob(f"{name}*"))
         if verdict != "ok":
             advice = "Restore it from a backup, or move it away to start afresh."
@@ -117,3 +124,12 @@ def _prices(settings: Settings) -> Iterator[Row]:
 
 def _hooks(settings: Settings) -> Iterator[Row]:
     return (finding("hooks", *found) for found in hook_findings(settings))
+
+
+def _team() -> Iterator[Row]:
+    if (link := active_link()) and link.failures:
+        text = f"The last sync failed, so rows wait here. {link.error} `ax history team sync` tries again."
+        yield finding("team", "warning", link.url, text)
+    elif link:
+        when = formats.moment(link.synced_at) if link.synced_at else "none yet"
+        yield finding("team", "ok", link.url, f"Last sync: {when}.")

@@ -1,10 +1,12 @@
 """`ax` itself: finds a command without importing the others, and turns failures into one line."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 import click
 
@@ -28,6 +30,11 @@ class Root(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help":
+            if args[1:]:
+                return self.resolve_command(ctx, [*args[1:], "--help"])
+            click.echo(ctx.get_help())
+            ctx.exit()
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
@@ -35,6 +42,12 @@ class Root(click.Group):
             hint = f"Did you mean `ax {near[0]}`?" if near else "`ax --help` lists them."
             raise UsageError(f"{args[0]!r} is not a command. {hint}")
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit 1, though `head` has had all that it wanted
+            return _reader_left()
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in GROUPS.items():
@@ -74,6 +87,7 @@ def root(ctx: click.Context, once: bool, as_json: bool, demo: bool) -> None:
 
 def run(args: Sequence[str]) -> int:
     """Run a command line and return its exit status."""
+    _prepare_streams()
     try:
         status = root.main(list(args), "ax", standalone_mode=False)
         sys.stdout.flush()
@@ -88,8 +102,7 @@ def run(args: Sequence[str]) -> int:
     except click.Abort:
         return _fail("Stopped.", 130)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return _reader_left()
     except AxError as error:
         return _fail(str(error), error.exit_status)
     except OSError as error:
@@ -103,6 +116,20 @@ def run(args: Sequence[str]) -> int:
             return _fail(message, 1)
         raise
     return status if isinstance(status, int) else 0
+
+
+def _prepare_streams() -> None:
+    """A stream may be closed, or have a code page that lacks the letters of a transcript."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+
+
+def _reader_left() -> int:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
 
 
 def _fail(message: str, status: int) -> int:
