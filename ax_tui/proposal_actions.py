@@ -31,10 +31,11 @@ class ProposalActions:
 
     def detail(self, id: str, wording: str | None) -> Detail:
         proposal = find_proposal(id)
+        as_card = targets.target(self.settings, proposal).is_card
         detail = Detail(
             [stored.text for stored in alternatives.of("proposal", proposal.id)],
             ways=[],
-            tokens=forms.rule_tokens(proposal, wording or proposal.wording().text),
+            tokens=0 if as_card else forms.rule_tokens(proposal, wording or proposal.wording().text),
         )
         if proposal.status != "open":
             return self._decided(proposal, detail)

@@ -1,8 +1,8 @@
 """A set of sessions, as detectors and checkpoints read it: a subagent counts as its parent."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from peewee import fn
@@ -72,6 +72,7 @@ class Message(NamedTuple):
     text: str
 
 
+@cache
 def _steps() -> Any:
     fact = CallFact
     return fact.select(
@@ -84,8 +85,20 @@ def _steps() -> Any:
             fn.ifnull(fact.error_line, ""),
         ),
         *(fact.command, fact.fix_uid, fact.duration_ms, _command()),
-        *(Call.target, Call.cwd, Call.unsandboxed, Call.request_uid),
+        *(Call.target, _folder(), Call.unsandboxed, Call.request_uid),
     ).join(Call, on=Call.id == fact.call_id)
+
+
+@cache
+def _following() -> tuple[str, list[Any]]:
+    sql, constants = _steps().sql()
+    return sql + ' WHERE "t1".session_id = ? AND "t1".position > ? ORDER BY "t1".position LIMIT ?', constants
+
+
+def _folder() -> Any:
+    """Some harnesses record none for a call, and start each in the session's own."""
+    own = Session.alias()
+    return fn.ifnull(Call.cwd, own.select(own.cwd).where(own.id == Call.session_id))
 
 
 def _command() -> Any:
@@ -137,17 +150,12 @@ class Sample:
         """Oldest first."""
         return _in_order(_steps().where(FAILED & self.has(CallFact.session_id + 0)))
 
-    def following(self, steps: Iterable[Step], most: int) -> dict[str, list[Step]]:
-        """By uid, the calls that came next in the same session."""
-        sql, constants = _steps().sql()
-        sql += ' WHERE "t1".session_id = ? AND "t1".position > ? ORDER BY "t1".position LIMIT ?'
-        cursor = evidence.cursor()
-        return {
-            step.uid: list(
-                map(Step._make, cursor.execute(sql, [*constants, step.session_id, step.position, most]))
-            )
-            for step in steps
-        }
+    def following(self, step: Step, most: int) -> Iterator[Step]:
+        """The calls that came next in the same session."""
+        sql, constants = _following()
+        return map(
+            Step._make, evidence.cursor().execute(sql, [*constants, step.session_id, step.position, most])
+        )
 
     @cached_property
     def _successes(self) -> list[tuple[int, str]]:

@@ -114,7 +114,8 @@ def _headline(advice: str) -> str:
 
 def _from_workarounds(since: int, seen_revision: int) -> Iterator[Lesson]:
     from ax_tui.improve.detectors.advice import advise
-    from ax_tui.improve.detectors.changes import ordinary, repairs
+    from ax_tui.improve.detectors.changes import repairs
+    from ax_tui.improve.detectors.differences import ordinary
     from ax_tui.improve.detectors.findings import LEAST_SESSIONS, project_root
     from ax_tui.improve.detectors.workaround import TELLING
     from ax_tui.improve.untrusted import quote

@@ -1,4 +1,4 @@
-"""A guard made from a proposal whose failing form shows in the command itself.
+"""A guard made from a proposal whose failing form shows in the call itself.
 
     guard = generated.guard_for(settings, proposal)     # None when it has no such form
     result = generated.tried(guard)                     # its backtest
@@ -18,6 +18,7 @@ from ax_tui.history.units import Refused, WholeFile
 from ax_tui.hooks import backtest, configured, entries, sources
 from ax_tui.hooks.declared import Declared
 from ax_tui.improve import decisions
+from ax_tui.improve.detectors.shapes import ACTIVATORS
 from ax_tui.improve.proposals import Citation, Draft, propose
 from ax_tui.improve.untrusted import quote
 from models.errors import AxError
@@ -51,15 +52,35 @@ def fits(form, event):
     if words[0].lower() not in event.command.lower():
         return False
     for segment in event.segments:
+        if segment.program in {activators!r}:
+            break  # in another environment, the same words may work
         runs = segment.typed[: len(words)] == words if form.get("leading") else segment.runs(*words)
         if runs and (not needed or needed - {{word.partition("=")[0] for word in segment.typed}}):
             return True
     return False
+'''
+APPLIES = """
 
-
-def applies(cwd, git):
-    here = [place.replace("\\\\", "/") + "/" for place in (cwd, git.primary_root(cwd)) if place]
+def applies(path, git):
+    here = [place.replace("\\\\", "/") + "/" for place in (path, git.primary_root(path)) if place]
     return not FOLDERS or any(place.startswith(folder) for place in here for folder in FOLDERS)
+"""
+EDITS = ["Edit", "Write", "MultiEdit", "NotebookEdit"]
+BRANCH_TEMPLATE = '''"""Stops edits on the main branch. ax wrote this file; it is yours to edit."""
+
+from ax_tui.hooks import Verdict, hook
+
+PROTECTED = ("main", "master")
+REASON = {reason}
+# Where it applies; with none, everywhere.
+FOLDERS = {folders}
+
+
+@hook(name={name!r}, events=["PreToolUse"], tools={tools!r}, proposal={id!r})
+def run(event, git):
+    if any(applies(path, git) and git.current_branch(path) in PROTECTED for path in event.paths):
+        return Verdict.block(REASON)
+    return Verdict.allow()
 '''
 
 
@@ -71,6 +92,7 @@ class Guard(NamedTuple):
     forms: list[dict[str, Any]]
     project: str | None
     safety: dict[str, str]
+    tools: list[str]
 
     @property
     def install(self) -> str:
@@ -78,12 +100,14 @@ class Guard(NamedTuple):
 
     @property
     def declared(self) -> Declared:
-        return Declared(self.name, ["PreToolUse"], ["Bash"], self.id)
+        return Declared(self.name, ["PreToolUse"], self.tools, self.id)
 
 
 def guard_for(settings: Settings, proposal: Proposal) -> Guard | None:
     forms = [dict(shape) for shape in proposal.matcher.get("shapes") or () if shape.get("runs")]
-    if not forms or not proposal.trigger:
+    # Edits on main get a rule first, and a guard only when that did not hold.
+    on_main = proposal.form == "hook" and proposal.matcher.get("kind") == "main-branch"
+    if not (forms or on_main) or not proposal.trigger:
         return None
     id = Draft("hook", "", "", (), proposal.trigger, proposal.project).id
     name = f"guard-{id}"
@@ -98,9 +122,9 @@ def guard_for(settings: Settings, proposal: Proposal) -> Guard | None:
         "failure_mode": "fail_open",
     }
     path = settings.path(sources.FOLDER) / f"{name}.py"
-    return Guard(
-        id, name, path, TEMPLATE.format(name=name, id=id, **spelled), forms, proposal.project, safety
-    )
+    template, tools = (BRANCH_TEMPLATE, EDITS) if on_main else (TEMPLATE, ["Bash"])
+    text = template.format(name=name, id=id, tools=tools, activators=ACTIVATORS, **spelled) + APPLIES
+    return Guard(id, name, path, text, forms, proposal.project, safety, tools)
 
 
 def tried(guard: Guard) -> Result:
@@ -119,7 +143,7 @@ def offer(settings: Settings, proposal: Proposal) -> dict[str, Any] | None:
     counts = tried(guard).extra
     own = Proposal.get_or_none(Proposal.id == guard.id)
     accept = f"ax improve accept {proposal.id} --guard"
-    forms = " or ".join(quote(shlex.join(form["runs"])) for form in guard.forms)
+    forms = " or ".join(quote(shlex.join(form["runs"])) for form in guard.forms) or "an edit on main"
     summary = [
         f"A guard can stop {forms} before it runs. Of your past calls it would have stopped "
         f"{counts['blocked_failed']:,} that failed and {counts['blocked_ok']:,} that succeeded.",
@@ -140,7 +164,7 @@ def draft(settings: Settings, proposal: Proposal, guard: Guard) -> Draft:
     provider = "codex" if proposal.harnesses[:1] == ["codex"] else "claude"
     unmarked = guard.declared._replace(proposal=None)  # a brief adds the marker itself
     command = entries.command_here(settings, provider, guard.path, unmarked)
-    entry = {"event": "PreToolUse", "tool": "Bash", "command": command, "guard": guard.name}
+    entry = {"event": "PreToolUse", "tool": "|".join(guard.tools), "command": command, "guard": guard.name}
     kept = ("trigger", "project", "project_root", "harnesses", "matcher", "waste", "baseline")
     counts = ("frequency", "sessions", "examined", "confidence", "latest_at")
     return Draft(

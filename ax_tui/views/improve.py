@@ -82,14 +82,15 @@ def show(
     proposal = find_proposal(id)
     about = (Alternative.kind == "proposal") & (Alternative.item == proposal.id)
     named = (Alternative.id, Alternative.rank, Alternative.origin, Alternative.decision, Alternative.text)
-    trial = proposal.experiment()
+    trial, target = proposal.experiment(), targets.target(settings, proposal)
     whole = {
         **proposal_row(proposal, proposal.wording().text),
+        "as_card": target.is_card,
         **{name: getattr(proposal, name) for name in ("payload", "baseline", "safety", "reason")},
         "latest_at": clock.iso(proposal.latest_at),
         "guard": (guard := generated.offer(settings, proposal)),
         "missing_safety": [] if guard else missing_safety(proposal),
-        "target": str(targets.target(settings, proposal).path),
+        "target": str(target.path),
         "wordings": list(Alternative.select(*named).where(about).order_by(Alternative.rank).dicts()),
         "experiment": trial and _experiment(trial),
         "checkpoints": _checkpoints(trial) if trial else [],
@@ -125,6 +126,8 @@ def seen(row: Row) -> str:
     ]
     told += f", {row['confidence']} confidence."
     told += f" It wasted {', '.join(filter(None, lost))}." if any(lost) else ""
+    if row.get("as_card"):
+        return f"{told} As a card, the fix costs tokens only in the sessions that it is sent to."
     return told + (
         f" The fix adds about {row['rule_tokens']} tokens a session." if row["rule_tokens"] else ""
     )

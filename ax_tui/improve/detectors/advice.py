@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ax_tui.improve.detectors.changes import Change, Repair, Words
+from ax_tui.improve.detectors import missing
+from ax_tui.improve.detectors.changes import Repair
 from ax_tui.improve.detectors.commands import line, shared_start
+from ax_tui.improve.detectors.differences import Change, Words, lead
 from ax_tui.improve.detectors.findings import listed, ranked
 from ax_tui.improve.untrusted import quote
 from ingest.shell import Segment
@@ -34,13 +36,17 @@ def subject(repair: Repair) -> str:
 
 
 def _named(segment: Segment) -> str:
-    """Its first word as typed, and its subcommand."""
-    name = segment.name.split()
-    return " ".join(segment.typed[: len(name) if segment.typed[1 : len(name)] == name[1:] else 1])
+    """Its words as typed up to the program, and its subcommand."""
+    rest = segment.name.split()[1:]
+    return " ".join([*lead(segment), *(rest if segment.words[1 : len(rest) + 1] == rest else ())])
 
 
 def _subjects(repairs: list[Repair]) -> list[str]:
-    return ranked(map(subject, repairs))
+    """Too many subcommands to name stand for their program."""
+    names = ranked(map(subject, repairs))
+    programs = ranked(name.partition(" ")[0] for name in map(subject, repairs))
+    few = len(programs) <= MOST_NAMED < len(names) and repairs[0].change.kind in ("prefix", "folder", "setup")
+    return programs if few else names
 
 
 def _usual(spellings: list[Words], otherwise: Words) -> str:
@@ -63,7 +69,7 @@ def _drop(change: Change, repairs: list[Repair]) -> Advice:
 
 
 def _prefix(change: Change, repairs: list[Repair]) -> Advice:
-    names, prefix = _subjects(repairs)[:MOST_NAMED], line(change.new)
+    names, prefix = _subjects(repairs)[:MOST_NAMED], _usual([r.typed for r in repairs], change.new)
     remedy = f"put {quote(prefix, 80)} before it"
     title = f"Run {listed(names, 'and')} with {quote(prefix, 80)} in front"
     rule = f"Do not run {listed(names)} bare: {remedy}, as in {quote(f'{prefix} {names[0]}')}."
@@ -74,9 +80,15 @@ def _prefix(change: Change, repairs: list[Repair]) -> Advice:
 def _heads(repair: Repair) -> tuple[Words, Words]:
     """Each command up to the first argument that they share."""
     before, after = repair.before.typed, repair.after.typed
+    if before[1:] == after[1:]:
+        return tuple(before[:1]), tuple(after[:1])
     for at, word in enumerate(before[1:], 1):
         if word in after[1:] and word[:1] != "-" and word != "run":
             old, new = before[:at], after[: after.index(word, 1)]
+            if old[-1] == "-m":
+                return (*old, word), (*new, word)
+            if missing.program(repair.failure.error_line) == old[0] and all(w[:1] == "-" for w in old[1:]):
+                old = old[:1]
             same = len(shared_start([old[:0:-1], new[:0:-1]]))
             return tuple(old[: len(old) - same]), tuple(new[: len(new) - same])
     return tuple(_named(repair.before).split()), tuple(after[: 4 if repair.after.wrappers else 3])
@@ -105,6 +117,16 @@ def _words(change: Change, repairs: list[Repair]) -> Advice:
     advice = _instead(old, new, {"runs": old.split(), "leading": True})
     # Where words were only added, the failing command is the start of the working one.
     return advice._replace(shapes=()) if f"{new} ".startswith(f"{old} ") else advice
+
+
+def _name(change: Change, repairs: list[Repair]) -> Advice:
+    old, new, what = (
+        quote(change.old[0], 60),
+        quote(change.new[0], 60),
+        listed(_subjects(repairs)[:MOST_NAMED]),
+    )
+    remedy = f"use {new} instead"
+    return Advice(f"It is {new} here, not {old}", f"Do not give {old} to {what}: {remedy}.", remedy)
 
 
 def _options(segment: Segment, names: Words, other: Segment) -> Words:
@@ -137,7 +159,9 @@ def _flags(change: Change, repairs: list[Repair]) -> Advice:
 
 
 def _quote(change: Change, repairs: list[Repair]) -> Advice:
-    kind = {"wildcards": "`*`, `?` or `&`"}.get(change.new[0], change.new[0])
+    kind = {"wildcards": "`*`, `?` or `&`", "brackets": "brackets or parentheses"}.get(
+        change.new[0], change.new[0]
+    )
     rule = f"Never leave a path or argument with {kind} bare in a shell command: put it in quotes."
     return Advice(f"Quote paths and arguments that hold {kind}", rule, "put the argument in quotes")
 
@@ -150,7 +174,11 @@ def _folder(change: Change, repairs: list[Repair]) -> Advice:
 
 
 def _setup(change: Change, repairs: list[Repair]) -> Advice:
-    first, what = quote(line(change.new)), listed(_subjects(repairs)[:MOST_NAMED])
+    spellings = [repair.typed for repair in repairs]
+    first, what = (
+        quote(_usual(spellings, max(shared_start(spellings), change.new, key=len))),
+        listed(_subjects(repairs)[:MOST_NAMED]),
+    )
     inline = repairs[0].after.program != change.new[0] and change.new[0] in ("source", ".", "export", "nvm")
     rule = f"Do not run {what} before {first}: run that first{', in the same command' if inline else ''}."
     return Advice(f"Run {first} before {what}", rule, f"run {first} and try again")
@@ -159,7 +187,7 @@ def _setup(change: Change, repairs: list[Repair]) -> Advice:
 def _sandbox(change: Change, repairs: list[Repair]) -> Advice:
     names = _subjects(repairs)
     repeated = [name for name in names if sum(subject(repair) == name for repair in repairs) > 1]
-    what = listed((repeated or names)[:MOST_NAMED], "and")
+    what = listed((repeated if len(repeated) > 1 else names)[:MOST_NAMED], "and")
     remedy = "do not retry or work around it: ask for approval to run it outside the sandbox"
     title = f"The sandbox blocks {what}: a setting for the owner"
     rule = f"The sandbox blocks {what} here, so {remedy}. Only the owner changes the sandbox's settings."
@@ -175,6 +203,7 @@ _WORDERS: dict[str, Callable[[Change, list[Repair]], Advice]] = {
     "prefix": _prefix,
     "program": _program,
     "words": _words,
+    "name": _name,
     "flags": _flags,
     "quote": _quote,
     "folder": _folder,

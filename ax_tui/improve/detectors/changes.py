@@ -1,67 +1,45 @@
 """How a call that worked differs from the one that failed just before it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ax_tui.improve.detectors import commands
-from ax_tui.improve.detectors.commands import changes_files, looks, purpose
+from ax_tui.improve.detectors.commands import looks, purpose
+from ax_tui.improve.detectors.differences import (
+    Change,
+    Words,
+    arguments,
+    found_fault,
+    option_names,
+    ordinary,
+    replaced,
+    reworded,
+    word_set,
+)
 from ingest.derive.command_lines import read_line
 from ingest.shell import Segment
 from ingest.shell_programs import INCIDENTAL
 from models.samples import Member, Sample, Step
 
-NEXT_CALLS = 6
-LONGEST_PREFIX = 6
-Words = tuple[str, ...]
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+NEXT_CALLS = 14
+NEXT_ATTEMPTS = 6  # of those, the ones that do more than look around
 
 
 # They get past a safeguard, so no rule may recommend them.
-OVERRIDES = _set(
+OVERRIDES = word_set(
     """--no-verify --force --force-with-lease --insecure --no-check-certificate --break-system-packages
     --hard --no-gpg-sign --admin --privileged --no-sandbox --trusted-host SKIP HUSKY GIT_SSL_NO_VERIFY
     NODE_TLS_REJECT_UNAUTHORIZED"""
 )
-_SHORT_OVERRIDES = {"git": _set("-f -n -D -qf"), "rm": _set("-f -rf -fr"), "curl": _set("-k -sk")}
-# With these a check passes because it checks less, repairs the code or is simply run again.
-_EASING = _set(
-    """-k -m -t -p -u -x -q -s -v -vv -run --lf --last-failed --fix --write --update --update-snapshots
-    --updateSnapshot --snapshot-update --filter --grep --deselect --ignore --exclude --skip --no-run --lib
-    --test --package --collect-only --verbose --quiet --tb --nocapture --reporter --testNamePattern
-    --exit-zero"""
-)
-_GIVING_UP = _set("--abort --continue --dry-run")
+_SHORT_OVERRIDES = {"git": word_set("-f -n -D -qf"), "rm": word_set("-f -rf -fr"), "curl": word_set("-k -sk")}
+_GIVING_UP = word_set("--abort --continue --dry-run")
 # A rule must not tell every session to run one of these before it starts.
-_RISKY = _set("sudo rm kill pkill killall")
-_MENDING = _set("fix format fmt write stash")
-_MANAGING = _set("install add reinstall uninstall remove upgrade update why get")
-_PREPARING = _set("export source . set unset nvm ulimit")
+_RISKY = word_set("sudo rm kill pkill killall")
+_MENDING = word_set("fix format fmt write stash")
+_PREPARING = word_set("export source . set unset nvm ulimit")
 _SPECIAL = {"[": "brackets", "(": "brackets", " ": "spaces", "\\": "backslashes"}
 _SPECIAL |= dict.fromkeys("*?&", "wildcards")
-
-
-class Change(NamedTuple):
-    """What is equal wherever a call was changed the same way.
-
-    drop     `old` no longer stands before the command
-    prefix   `new` now does
-    program  `new` is run in place of `old`
-    flags    the options `old` gave way to `new`
-    words    the same, for other arguments
-    quote    an argument with these characters (`new`) was quoted
-    folder   it ran in the folder `new` of the project
-    setup    `new` was run first
-    sandbox  it ran outside the sandbox, or as another user
-    """
-
-    kind: str
-    old: Words = ()
-    new: Words = ()
 
 
 class Repair(NamedTuple):
@@ -70,26 +48,31 @@ class Repair(NamedTuple):
     worked: Step
     before: Segment
     after: Segment
+    typed: Words = ()  # a prefix or set-up command in full, of which the change keeps what rarely varies
 
 
 def repairs(sample: Sample, failures: Sequence[Step]) -> list[Repair]:
     """Each way in which one of these failed commands was got round, with no edit between."""
-    failures = [failure for failure in failures if failure.command]
-    later = sample.following(failures, NEXT_CALLS)
     return [
         repair
         for failure in failures
-        for repair in _repairs(failure, later[failure.uid], sample.members[failure.session_id])
+        if failure.command
+        for repair in _repairs(failure, _attempts(sample, failure), sample.members[failure.session_id])
         if _advisable(repair)
     ]
 
 
-def ordinary(failure: Step) -> bool:
-    """Whether it may be no more than a check that found something."""
-    return failure.outcome == "expected_feedback"
+def _attempts(sample: Sample, failure: Step) -> Iterator[Step]:
+    # Where looking is what failed, each further look is another attempt.
+    searching, left = all(map(looks, commands.work(failure.command))), NEXT_ATTEMPTS
+    for step in sample.following(failure, NEXT_CALLS):
+        yield step
+        left -= searching or not all(map(looks, commands.work(step.command)))
+        if not left:
+            return
 
 
-def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
+def _repairs(failure: Step, later: Iterable[Step], member: Member) -> list[Repair]:
     suspects = commands.suspects(failure)
     guess: list[Repair] = []
     if not suspects:
@@ -100,7 +83,7 @@ def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
         if _edits(step, failure, first):
             break
         # A changed command that got as far as failing tests did get past the first failure.
-        further = step.status != "ok" and ordinary(step) and not ordinary(failure)
+        further = step.status != "ok" and found_fault(step) and not found_fault(failure)
         if not step.command or not (step.status == "ok" or further):
             continue
         parts = commands.segments(step.command)
@@ -109,9 +92,7 @@ def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
         gone = [part for part in suspects if all(part.typed != other.typed for other in parts)]
         pairs = [(before, after) for before in gone for after in fresh if looks(before) or not looks(after)]
         if further:
-            guess = (
-                guess or _first(_reworded, failure, step, pairs) or _first(_replaced, failure, step, pairs)
-            )
+            guess = guess or _first(reworded, failure, step, pairs) or _first(replaced, failure, step, pairs)
             continue
         if step.unsandboxed and not failure.unsandboxed:
             twin = again or next((part for part in parts if part.name == first.name), None)
@@ -119,14 +100,17 @@ def _repairs(failure: Step, later: list[Step], member: Member) -> list[Repair]:
                 return [Repair(Change("sandbox"), failure, step, first, twin)]
         if quoted := _quoted(failure, step, first):
             return [quoted]
-        if reworded := _first(_reworded, failure, step, pairs):
-            return reworded
-        if again:
-            first_run = [*between, *(part for part in parts[: parts.index(again)] if part in fresh)]
-            found = _surroundings(failure, step, first, again, first_run, member)
-            return [Repair(change, failure, step, first, again) for change in found]
-        if not (guess or ordinary(failure)):
-            guess = _first(_replaced, failure, step, pairs)
+        found = _first(reworded, failure, step, pairs)
+        rerun = again or next((part for part in fresh if _much_the_same(failure, first, part)), None)
+        if rerun and (not found or found[0].change.kind == "flags"):
+            earlier = list(parts[: parts.index(rerun)])
+            while earlier and earlier[-1].then == "|":
+                earlier.pop()  # it feeds the command, and prepares nothing
+            first_run = [*between, *(part for part in earlier if part in fresh)]
+            found += _surroundings(failure, step, first, rerun, first_run, member)
+        if found or again:
+            return found
+        guess = guess or _first(replaced, failure, step, pairs)
         between += fresh
     return guess
 
@@ -139,8 +123,24 @@ def _first(
 ) -> list[Repair]:
     for before, after in pairs:
         if change := compare(failure, before, after):
-            return [Repair(change, failure, step, before, after)]
+            general = change._replace(new=_unvalued(change.new)) if change.kind == "prefix" else change
+            return [Repair(general, failure, step, before, after, change.new)]
     return []
+
+
+def _unvalued(words: Iterable[str]) -> Words:
+    return tuple(re.sub(r"^(\w+=).*", r"\1…", word) for word in words)
+
+
+def _much_the_same(failure: Step, failed: Segment, part: Segment) -> bool:
+    """Whether it is the failed command again. A look or a failed check at something else is not."""
+    if part.typed[0] != failed.typed[0] or commands.name(part) != commands.name(failed):
+        return False
+    if looks(failed) or ordinary(failure):
+        # From a subfolder, the same file has a shorter path.
+        old, new = arguments(failed), arguments(part)
+        return len(old) == len(new) and all(f"/{a}".endswith(f"/{b}") for a, b in zip(old, new, strict=True))
+    return part.verifies or arguments(part)[:1] == arguments(failed)[:1]
 
 
 def _edits(step: Step, failure: Step, first: Segment) -> bool:
@@ -158,13 +158,13 @@ def _advisable(repair: Repair) -> bool:
     """Whether a rule could ask for this change, and the change is what made the difference."""
     change, failure = repair.change, repair.failure
     program = change.new[0] if change.kind == "setup" else repair.after.program
-    added = {word.partition("=")[0] for word in (*change.new, *repair.after.typed)} - option_names(
-        repair.before
-    )
+    added = {
+        word.partition("=")[0] for word in (*change.new, *repair.typed, *repair.after.typed)
+    } - option_names(repair.before)
     if not added.isdisjoint(OVERRIDES | _SHORT_OVERRIDES.get(program, OVERRIDES) | _GIVING_UP):
         return False
     if change.kind == "setup":
-        mends = not _MENDING.isdisjoint(re.findall(r"[a-z]+", " ".join(change.new)))
+        mends = not _MENDING.isdisjoint(re.findall(r"[a-z]+", " ".join(repair.typed)))
         stages = change.new[:2] == ("git", "add")
         return not (mends or stages or program in _RISKY or failure.status == "blocked")
     if failure.refused_by == "rule" and change.kind != "sandbox":
@@ -188,95 +188,31 @@ def _quoted(failure: Step, step: Step, first: Segment) -> Repair | None:
     return None
 
 
-def _reworded(failure: Step, before: Segment, after: Segment) -> Change | None:
-    """The change, where the second is plainly the same command."""
-    if prefix := _prefix(before, after):
-        return Change("sandbox") if prefix[0] in ("sudo", "doas") else Change("prefix", (), prefix)
-    if prefix := _prefix(after, before):
-        return Change("drop", prefix)
-    if before.typed[0] == after.typed[0] and commands.name(before) == commands.name(after):
-        old, new = option_names(before), option_names(after)
-        gone, added = tuple(sorted(old - new)), tuple(sorted(new - old))
-        kept = _arguments(before)
-        if ordinary(failure) and (gone or not _EASING.isdisjoint(added)):
-            return None
-        # An added option may bring a value, and a dropped one takes its own along.
-        same = set(kept) <= set(_arguments(after)) or (bool(gone) and set(_arguments(after)) <= set(kept))
-        return Change("flags", gone, added) if same and (gone or added) else None
-    if before.program == after.program and before.operands == after.operands:
-        return Change("program", _lead(before), _lead(after)) if _lead(before) != _lead(after) else None
-    return None
-
-
-def _lead(segment: Segment) -> Words:
-    """Its words up to the program."""
-    return tuple(segment.typed[: len(segment.typed) - len(segment.words) + 1])
-
-
-def _prefix(bare: Segment, wrapped: Segment) -> Words:
-    """The words that `wrapped` puts before `bare`, whether or not they are a wrapper that ax knows."""
-    start = bare.typed[0] if bare.typed[0] in wrapped.typed else bare.typed[0].removeprefix("./")
-    if start not in wrapped.typed[1 : LONGEST_PREFIX + 1]:
-        return ()
-    at = wrapped.typed.index(start, 1)
-    prefix, rest = wrapped.typed[:at], wrapped.typed[at + 1 :]
-    if [word for word in rest if word[:1] != "-"][:1] != _arguments(bare)[:1] and bare.name != wrapped.name:
-        return ()
-    if wrapped.program != bare.program and (
-        looks(wrapped)
-        or changes_files(wrapped)
-        or wrapped.program == "git"
-        or not _MANAGING.isdisjoint(prefix)
-    ):
-        return ()
-    return tuple(word for word in prefix if not re.fullmatch(r"\d+[smh]", word) and not _timed(word, prefix))
-
-
-def _timed(word: str, prefix: list[str]) -> bool:
-    return word.isdigit() and prefix[0].endswith("timeout")
-
-
-@lru_cache(maxsize=8192)
-def option_names(segment: Segment) -> frozenset[str]:
-    return frozenset(word.partition("=")[0] for word in segment.typed if re.match(r"--?[A-Za-z]", word))
-
-
-def _arguments(segment: Segment) -> list[str]:
-    return [word for word in segment.typed[1:] if word[:1] != "-"]
-
-
-def _replaced(failure: Step, before: Segment, after: Segment) -> Change | None:
-    """The change, where the second may be another way to do the same."""
-    aims = {purpose(before), purpose(after)}
-    if len(aims - {None}) > 1 or (changes_files(after) and not changes_files(before)) or not after.program:
-        return None
-    alike = None not in aims
-    old, new = _arguments(before), _arguments(after)
-    if before.typed[0] != after.typed[0]:
-        if (after.program == "git") > looks(before) or before.program in new:
-            return None
-        alike |= before.typed[1:] == after.typed[1:] or (bool(old) and old[-1:] == new[-1:])
-        return Change("program", (before.typed[0],), (after.typed[0],)) if alike else None
-    gone, added = tuple(w for w in old if w not in new), tuple(w for w in new if w not in old)
-    blamed = any(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", failure.error_line) for word in gone)
-    if (added and not gone) or (added and (alike or blamed)):
-        return Change("words", (before.typed[0], *gone), (before.typed[0], *added))
-    return None
-
-
 def _surroundings(
     failure: Step, step: Step, before: Segment, after: Segment, first_run: list[Segment], member: Member
-) -> Iterator[Change]:
-    """What was different when the very same words worked. Nothing was, for a failure that comes and goes."""
-    there = commands.folder(step, after)
+) -> list[Repair]:
+    """What was different when the same command worked. Nothing was, for a failure that comes and goes."""
+    there, root = commands.folder(step, after), member.project_root or member.cwd
     if there != commands.folder(failure, before):
-        place = commands.inside(there, member.project_root or member.cwd)
-        yield from [Change("folder", (), (place,))] if place else []
-        return
-    preparing = [tuple(part.typed) for part in first_run if _prepares(part, before)]
-    yield from (
-        Change("setup", (), words) for words in dict.fromkeys(preparing) if len(commands.line(words)) <= 100
-    )
+        # Where the `cd` itself failed, the shell was not where the agent thought: the folder was right.
+        place = None if re.search(r"\bcd:", failure.error_line) else commands.inside(there, root)
+        return [Repair(Change("folder", (), (place,)), failure, step, before, after)] if place else []
+    preparing = (_plainly(part, root) for part in first_run if _prepares(part, before))
+    by_start = {
+        _unvalued(word for word in words if word[:1] != "-")[:3]: words
+        for words in preparing
+        if len(commands.line(words)) <= 100
+    }
+    # The last before the command is the likeliest.
+    return [
+        Repair(Change("setup", (), start), failure, step, before, after, words)
+        for start, words in reversed(by_start.items())
+    ]
+
+
+def _plainly(part: Segment, root: str | None) -> Words:
+    first, *rest = part.typed
+    return "source" if first == "." else first, *(word.removeprefix(f"{root}/") for word in rest)
 
 
 def _prepares(part: Segment, failed: Segment) -> bool:

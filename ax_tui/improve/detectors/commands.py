@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
+from ax_tui.improve.detectors import missing
 from ingest import shell
-from ingest.derive.command_lines import CHANGERS, READERS
 from ingest.derive.remotes import remote_of
 from ingest.shell import Segment
-from ingest.shell_programs import INCIDENTAL
+from ingest.shell_programs import CHANGERS, INCIDENTAL, READERS
 from models.samples import Step
 
 _PURPOSES = {
@@ -19,9 +19,10 @@ _PURPOSES = {
     "types": re.compile(r"type|tsc|mypy|pyright"),
     "build": re.compile(r"build|compile"),
 }
-_ASKING = frozenset(["--version", "--help", "-V", "version", "help"])
+_ASKING = frozenset(["--version", "--help", "-V", "-version", "version", "help"])
 _LOOKING = frozenset(["type", "whereis", "where", "man", "printenv", "env", "ps", "uname", "whoami"])
 _LISTING = frozenset(["list", "ls", "ps", "show", "status", "info", "view", "logs", "search", "config"])
+_LIST_SCRIPTS = ("npm", "pnpm", "yarn", "bun")
 _DRIVE = re.compile(r"^(?:/([a-z])(?=/|$)|([a-z]):)", re.IGNORECASE)
 
 
@@ -63,6 +64,9 @@ def suspects(failure: Step) -> list[Segment]:
 
 @lru_cache(maxsize=8192)
 def _suspects(command: str, error: str) -> list[Segment]:
+    absent = missing.program(error)
+    if lacking := [part for part in segments(command) if absent in (part.typed[0], *part.words[:1])]:
+        return lacking
     said = set(re.findall(r"[\w.+-]*\w", error.lower()))
     parts = work(command)
     named = [part for part in segments(command) if part.program in said and part.program not in INCIDENTAL]
@@ -81,6 +85,8 @@ def looks(segment: Segment) -> bool:
         named in READERS
         or named in _LOOKING
         or named.rpartition(" ")[2] in _LISTING
+        or (segment.words[1:] == ["run"] and segment.program in _LIST_SCRIPTS)
+        or (segment.words[1:] == ["-v"] and not segment.verifies)
         or not _ASKING.isdisjoint(segment.words[1:3])
     )
 

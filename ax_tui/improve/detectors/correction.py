@@ -30,7 +30,8 @@ _PREFERS = re.compile(
     r"|\b(?:instead of|rather than|i prefer|i'd prefer|i don't want|i told you|i said|must not|shouldn't be"
     r"|you should(?:n't| not)|from now on|next time|remember to|before (?:you|\w+ing))\b"
     r"|\bwhy (?:are|aren't|did|didn't|do|don't) (?:you|we)\b|, not \w"
-    r"|^no \w+(?: \w+)?(?:,| please|[.!]*$| in )"
+    r"|^(?:(?:once )?again|(?:as|like) i said)[:,] "
+    r"|^no [\w`-]+(?: [\w`-]+)?(?:,| please|[.!]*$| in )"
     r"|\b(?:usa|usar|uses|utiliza|utilices|nunca|siempre|en vez de|en lugar de|no (?:añadas|pongas|hagas)"
     r"|sempre|não (?:use|faça)|em vez de|utilise[rz]?|jamais|toujours(?! pas)|au lieu d[eu]|plutôt|pas de"
     r"|benutze|verwende|nutze|immer(?! noch)|niemals|(?:an)?statt|bitte (?:kein|nicht)\w*"
@@ -41,6 +42,11 @@ _PREFERS = re.compile(
 _REFUSES = re.compile(
     r"\b(?:don'?t|do not|never|stop|avoid|not|no more|instead of|rather than|why are you)\b"
 )
+_UNDOES = re.compile(
+    r"(?:please |pls )?(?:remove|replace|drop|delete|get rid of|take out|switch) |you .* again", re.I
+)
+# Where a request applies is not what it asks for.
+_PLACE = re.compile(r"^(?:in|on|for) [^,]{1,60},|\b(?:in|on|for|of) (?:this|that|these|those) \w+", re.I)
 _TOOLS = frozenset(word for tool in TOOLS.phrases for word in content(tool))
 
 
@@ -53,18 +59,20 @@ class Statement(NamedTuple):
     reacts: bool  # the agent had already done something
 
     @property
-    def terms(self) -> set[str]:
+    def terms(self) -> frozenset[str]:
         return _terms(self.words)
 
 
-def _terms(words: tuple[str, ...]) -> set[str]:
-    return {*words, *map(" ".join, pairwise(words))}
+@lru_cache(maxsize=4096)
+def _terms(words: tuple[str, ...]) -> frozenset[str]:
+    return frozenset([*words, *map(" ".join, pairwise(words))])
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str) -> list[tuple[str, bool]]:
+def _read(text: str) -> list[tuple[str, tuple[str, ...], bool, bool]]:
+    """Each sentence, its words, whether it asks for a way of working, and whether for something undone."""
     said = [part for part in sentences(text)[:FIRST_SENTENCES] if len(part) <= LONGEST]
-    return [(part, _prefers(part)) for part in said]
+    return [(part, content(_PLACE.sub("", part)), _prefers(part), bool(_UNDOES.match(part))) for part in said]
 
 
 def _prefers(sentence: str) -> bool:
@@ -79,9 +87,9 @@ def statements(sample: Sample) -> list[Statement]:
         reacts = bool(message.corrects) or declines or message.session_id in begun
         begun.add(message.session_id)
         complains = message.signal in ("user_friction", "debug_fix")
-        for text, explicit in [] if message.text.startswith("/") else _read(message.text):
-            words, objects = content(text), explicit or (bool(message.corrects) and not complains)
-            if objects or (reacts and not complains and len(words) <= SHORT):
+        for text, words, explicit, undoes in [] if message.text.startswith("/") else _read(message.text):
+            objects = explicit or (bool(message.corrects) and not complains)
+            if objects or (reacts and (undoes or (not complains and len(words) <= SHORT))):
                 found.append(Statement(message, text, words, explicit or declines, objects, reacts))
     return found
 
@@ -111,9 +119,10 @@ def _sessions(sample: Sample, said: list[Statement]) -> int:
     return len(sample.sessions(statement.message for statement in said))
 
 
-def _refused(term: str, statement: Statement) -> bool | None:
+@lru_cache(maxsize=4096)
+def _refused(term: str, sentence: str) -> bool | None:
     """Whether it asks for less of the term; None unless it says so in plain English."""
-    text = statement.text.lower().replace("’", "'")
+    text = sentence.lower().replace("’", "'")
     lead = re.split(r"[,;:]| but ", text[: max(0, text.find(term.split()[0]))])[-1]
     if "?" in text or not text.isascii() or "without" in lead:
         return None
@@ -124,7 +133,7 @@ def _refused(term: str, statement: Statement) -> bool | None:
 
 def _agreeing(term: str, said: list[Statement]) -> list[Statement]:
     """Without those that ask for the opposite of the latest."""
-    sides = [_refused(term, statement) for statement in said]
+    sides = [_refused(term, statement.text) for statement in said]
     latest = next((side for side in reversed(sides) if side is not None), None)
     return [statement for statement, side in zip(said, sides, strict=True) if side in (None, latest)]
 
@@ -145,7 +154,8 @@ def _holds(sample: Sample, term: str, said: list[Statement]) -> bool:
 
 def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
     cases = list(dict.fromkeys(statement.message for statement in said))
-    best = _best_words(term, said)
+    latin = 2 * sum(message.text[:40].isascii() for message in sample.messages) > len(sample.messages)
+    best = _best_words(term, said, latin)
     words = [quote(text, LONGEST) for text in best]
     return Finding(
         trigger=f"correction:{term}",
@@ -159,15 +169,16 @@ def _finding(sample: Sample, term: str, said: list[Statement]) -> Finding:
     )
 
 
-def _best_words(term: str, said: list[Statement]) -> list[str]:
-    """Orders before questions, then those that say most of what the others say, in the fewest words."""
+def _best_words(term: str, said: list[Statement], latin: bool) -> list[str]:
+    """Orders before questions, in the usual script, then those that say most of what the others say."""
 
     usual = Counter(word for statement in said for word in set(statement.words))
 
     def merit(statement: Statement) -> tuple[object, ...]:
         shared = sum(usual[word] - 1 for word in set(statement.words))
         asks = statement.text.endswith(("?", "？"))
-        return not statement.explicit, asks, -shared, len(statement.text), statement.text
+        foreign = latin and not re.match(r"[\0-\u024f\u2010-\u2027]*$", statement.text)
+        return not statement.explicit, asks, foreign, -shared, len(statement.text), statement.text
 
     return list(dict.fromkeys(_clause(term, statement.text) for statement in sorted(said, key=merit)))[:3]
 

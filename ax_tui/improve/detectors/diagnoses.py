@@ -4,46 +4,36 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ax_tui.improve.detectors import commands
-from ax_tui.improve.detectors.changes import Repair, option_names, ordinary
+from ax_tui.improve.detectors import commands, missing
+from ax_tui.improve.detectors.changes import Repair
+from ax_tui.improve.detectors.differences import option_names, ordinary
+from ax_tui.improve.detectors.missing import any_of
 from ingest.shell import Segment
 from models.samples import Member, Sample, Step, arguments
 
-
-def _any(*patterns: str) -> re.Pattern[str]:
-    """In each, `@` stands for a name, perhaps in quotes."""
-    return re.compile("|".join(patterns).replace("@", r"""[`'"‘]?([\w@][\w@./:+-]*(?<![:.]))[`'"’]?"""), re.I)
-
-
-_PROGRAM = _any(
-    r"command not found: @",
-    r"(?<!\S)@: (?:command )?not found",
-    r"(?<!\S)@ is not recognized as",
-    r"(?<!\S)@: executable file not found",
-    r"failed to spawn: @",
-)
-_SCRIPT = _any(
+_SCRIPT = any_of(
     r"(?:missing script|script not found|no rule to make target|contain recipe):? @",
     r"(?:no such|unknown|unrecognized) (?:sub)?command:? @",
     r"\b(?:command|task|script) @ (?:not found|does not exist|is not defined)",
     r"(?<!\S)@ is not a \S+ command",
 )
-_MODULE = _any(r"no module named @", r"cannot find (?:module|package) @", r"cannot load such file -- @")
 _VARIABLE = re.compile(r"\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b")
-_UNSET = _any(
+_UNSET = any_of(
     r"not set|unset|must be set|is required|not defined|unbound variable|missing|keyerror|not found"
 )
-_OPTION = _any(
+_OPTION = any_of(
     r"(?:unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such|bad) (?:option|flag|argument|switch)",
     r"unknown shorthand flag|flag provided but not",
 )
-_ABSENT = _any(
+_ABSENT = any_of(
     r"no such file|enoent|not exist|(?:file|directory) not found",
     r"(?:cannot|could not|can't) (?:find|open|access|stat)",
     r"did not match any|not in the working tree|does not contain main module|no tests? (?:files )?found",
 )
-_MISSED = _any(r"(?:string|text)\b.*\bnot found|(?:failed to|could not) find (?:expected lines|context|the)")
-_PASSING = _any(
+_MISSED = any_of(
+    r"(?:string|text)\b.*\bnot found|(?:failed to|could not) find (?:expected lines|context|the)"
+)
+_PASSING = any_of(
     r"temporar|rate limit|too many requests|timed out|etimedout|unavailable|bad gateway|reset|\block"
 )
 _TABBED = re.compile(r"^\t", re.MULTILINE)
@@ -93,7 +83,7 @@ def _diagnosis(failure: Step, member: Member, moved: bool) -> Diagnosis | None:
         return _path(failure.target, member) if absent else None
     if ordinary(failure) and failure.fix_uid:
         return None
-    if (module := _named(_MODULE, error)) and not re.match(r"[A-Z]:|.*\.[cm]?[jt]s$", module):
+    if module := missing.module(error):
         return Diagnosis("module", module)
     if _UNSET.search(error) and re.search("env|variable|set|keyerror", error, re.I) and not ordinary(failure):
         variable = _VARIABLE.search(error)
@@ -104,10 +94,10 @@ def _diagnosis(failure: Step, member: Member, moved: bool) -> Diagnosis | None:
 
 def _of_command(failure: Step, member: Member, moved: bool) -> Diagnosis | None:
     error, parts = failure.error_line, commands.segments(failure.command)
-    script = _named(_SCRIPT, error)
+    script = missing.named(_SCRIPT, error)
     if script and (part := next((part for part in parts if script in part.typed[1:]), None)):
         return Diagnosis("script", commands.line(part.typed[: part.typed.index(script, 1) + 1]))
-    if (program := _named(_PROGRAM, error)) and any(program in part.typed for part in parts):
+    if (program := missing.program(error)) and any(program in part.typed for part in parts):
         return Diagnosis("program", program)
     if _OPTION.search(error):
         for part in [*commands.suspects(failure), *parts]:
@@ -127,11 +117,6 @@ def _of_command(failure: Step, member: Member, moved: bool) -> Diagnosis | None:
     if lasting and suspects and not commands.looks(suspects[0]):
         return Diagnosis("blocker", suspects[0].program, failure.cause)
     return None
-
-
-def _named(pattern: re.Pattern[str], error: str) -> str | None:
-    found = pattern.search(error)
-    return found[found.lastindex] if found and found.lastindex else None
 
 
 def _blamed_option(segment: Segment, error: str) -> str | None:

@@ -1,19 +1,20 @@
 """Runs every detector over one project, and brings its open proposals into line with what they find."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from ax_tui.improve.detectors import correction, failure, followups, repository, retro, routine, workaround
-from ax_tui.improve.detectors.changes import ordinary, repairs
+from ax_tui.improve.detectors.changes import repairs
 from ax_tui.improve.detectors.diagnoses import diagnose
+from ax_tui.improve.detectors.differences import found_fault
 from ax_tui.improve.detectors.findings import LEAST_SESSIONS, Finding
 from ax_tui.improve.proposals import Draft, confidence_for, propose
 from models.history import Alternative, Decision
 from models.improve import Proposal
-from models.samples import Sample, window
+from models.samples import Sample, Step, window
 from models.skills import Skill
 from models.store import among, ledger
 
@@ -42,17 +43,18 @@ def findings(sample: Sample, project: str) -> list[Finding]:
     # Most failures are checks that found something, each a different thing: too rare to be worth following.
     causes = Counter(step.cause for step in sample.failures)
     followed = [
-        step for step in sample.failures if not ordinary(step) or causes[step.cause] >= LEAST_SESSIONS
+        step for step in sample.failures if not found_fault(step) or causes[step.cause] >= LEAST_SESSIONS
     ]
     repaired = repairs(sample, followed)
     diagnoses = diagnose(sample, sample.failures, repaired)
     # Where two explain the same calls, the earlier here says more.
     found = _distinct(
+        sample,
         [
             *workaround.find(sample, repaired, diagnoses),
             *failure.find(sample, diagnoses),
             *islice(correction.find(sample), MOST_CORRECTIONS),
-        ]
+        ],
     )
     found = _with_routines(sample, found, list(islice(routine.find(sample), MOST_ROUTINES)))
     found += [*repository.fixes(sample, project), *repository.main_branch(sample)]
@@ -75,7 +77,7 @@ def _with_routines(sample: Sample, found: list[Finding], routines: list[Finding]
     return found + routines
 
 
-def _distinct(found: Iterable[Finding]) -> list[Finding]:
+def _distinct(sample: Sample, found: Iterable[Finding]) -> list[Finding]:
     """One cause makes one proposal: a finding goes when those before it explain half of its cases."""
     kept: dict[str, Finding] = {}
     explained: set[str] = set()
@@ -85,8 +87,17 @@ def _distinct(found: Iterable[Finding]) -> list[Finding]:
             if finding.trigger in kept:
                 finding.trigger += f" ({finding.title})"
             kept[finding.trigger] = finding
-            explained |= cases
+            explained |= cases | _wrong_turns(sample, finding)
     return list(kept.values())
+
+
+def _wrong_turns(sample: Sample, finding: Finding) -> set[str]:
+    """The attempts that failed on the way from one of its cases to the fix."""
+    spans = defaultdict(list)
+    for case in finding.cases:
+        if isinstance(case, Step) and (fix := finding.fixes.get(case.uid)):
+            spans[case.session_id].append(range(case.position, fix.position))
+    return {s.uid for s in sample.failures if any(s.position in span for span in spans.get(s.session_id, ()))}
 
 
 def _as_decided(draft: Draft, known: list[Proposal]) -> Draft:

@@ -13,15 +13,6 @@ from models.samples import Sample
 # One slip is no reason to put a guard before every command.
 LEAST_RECURRENCES = 2
 UNWANTED = {"regressed": "Things got worse after it", "no_longer_needed": "It is no longer needed"}
-# A guard for a shape of command gets its contract when it is generated. This one comes with ax.
-STARTER = "enforce-worktree-write"
-STARTER_STEPS = f"Block edits on main: run `ax hooks init`, then `ax hooks install {STARTER} --scope local`."
-STARTER_SAFETY = {
-    "recovery_path": f"Run `ax hooks remove {STARTER}`, which takes out its entries and nothing else.",
-    "smoke_test_command": f"ax hooks backtest {STARTER}",
-    "disable_command": f"ax hooks remove {STARTER} --yes",
-    "failure_mode": "fail_open",
-}
 
 
 def drafts(sample: Sample, project: str) -> Iterator[Draft]:
@@ -71,13 +62,11 @@ def _guard(sample: Sample, proposal: Proposal, landed_at: int) -> Finding | None
         trigger=proposal.trigger or proposal.title,
         title=f"Guard against {what}",
         hypothesis=f"The rule {proposal.id} is in the guidance, yet it happened again in "
-        f"{len(later.sessions(cases))} of the {len(later.roots)}  sessions since.",
-        wordings=[
-            f"Stop the call and tell the agent: {proposal.wording().text}" if shapes else STARTER_STEPS
-        ],
+        f"{len(later.sessions(cases))} of the {len(later.roots)} sessions since.",
+        wordings=[f"Stop the call and tell the agent: {proposal.wording().text}"],
         matcher=matcher,
         cases=cases,
         form="hook",
         payload={"event": "PreToolUse", "tool": tool, "after": proposal.id},
-        counts={"examined": len(later.roots), "safety": {} if shapes else STARTER_SAFETY},
+        counts={"examined": len(later.roots)},
     )

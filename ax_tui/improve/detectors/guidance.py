@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ax_tui.history import markers
 from ax_tui.improve.detectors.findings import Finding
+from ax_tui.improve.detectors.stage import GUIDANCE_FILES
 from ax_tui.improve.untrusted import quote
 
-FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 LARGEST = 200_000
 _WARNS = re.compile(r"\b(?:not|never|avoid|instead|except)\b|n't\b", re.IGNORECASE)
 _INSISTS = re.compile(r"\b(?:always|every|all|must|prefix)\b", re.IGNORECASE)
@@ -55,7 +55,7 @@ def _as_command(text: str, words: str) -> bool:
 
 
 def _instructions(root: str | None) -> Iterator[Instruction]:
-    for name in FILES if root and Path(root).is_absolute() else ():
+    for name in GUIDANCE_FILES if root and Path(root).is_absolute() else ():
         path = Path(root or "", name)
         try:
             text = path.read_text("utf-8-sig", "replace")[:LARGEST] if path.is_file() else ""

@@ -15,7 +15,7 @@ _SLIGHT_WORDS = """
     no not never always don't dont doesn't didn't isn't aren't can't cant won't shouldn't should
     must stop avoid instead rather use using used prefer why still again already told said keep
     keeps want need make sure go ahead get one way thing things more less only even really actually
-    wait yet every time ever here's you're we're we'd there's i'm possible anymore ok hey thanks
+    directly wait yet every time ever here's you're we're we'd there's i'm possible anymore ok hey thanks
     thank sorry pls plz well right wrong good bad fine continue proceed try put add adding added
     write writing wrote run running ran project repo remember without before after out off el la los
     las un una de del en por favor que qué y con para se es usa usar uses utiliza vez lugar nunca
@@ -41,6 +41,8 @@ def content(sentence: str) -> tuple[str, ...]:
     for word in _WORD.findall(_HAN_GRAMMAR.sub(" ", sentence.lower().replace("’", "'"))):
         if "\u4e00" <= word[0] <= "\u9fff":
             found += [word[at : at + 2] for at in range(len(word) - 1)]
+        elif word in _SLIGHT and f"`{word}`" in sentence:
+            found.append(f"`{word}`")  # as code, it is a name
         elif len(word) > 1 and word not in _SLIGHT and not word.isdigit():
             found.append(_stem(word))
     return tuple(word for word in found if word not in _SLIGHT)

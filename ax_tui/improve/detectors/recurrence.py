@@ -3,7 +3,7 @@
 A proposal's `matcher` is plain data. Its `kind` says which of the other keys it has:
 
     failure      causes, programs: the errors, and the programs that gave them
-                 change or diagnosis: a `changes.Change` or `diagnoses.Diagnosis` that also marks a case
+                 change or diagnosis: a `differences.Change` or `diagnoses.Diagnosis` that also marks a case
                  work, actions: the commands (`git push`) or kinds of call that give it the chance to recur
                  shapes: see `shapes`. Empty unless the command alone shows that it will fail
     correction   terms
@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 
 from ax_tui.improve.detectors import changes, commands, correction, repository, retro, routine
 from ax_tui.improve.detectors.diagnoses import diagnose
+from ax_tui.improve.detectors.differences import Change, ordinary
 from ax_tui.improve.detectors.phrases import content
 from ax_tui.improve.detectors.shapes import any_fits
 from ax_tui.improve.detectors.workaround import has_cause
@@ -88,7 +89,7 @@ def blocks(proposal: Proposal, sample: Sample) -> int:
     )
 
 
-def _as_data(change: changes.Change) -> Any:
+def _as_data(change: Change) -> Any:
     return json.loads(json.dumps(change))
 
 
@@ -113,7 +114,7 @@ def _failure(matcher: Matcher, sample: Sample) -> Counted:
         step
         for step in sample.failures
         if step.status == "error"
-        and not changes.ordinary(step)
+        and not ordinary(step)
         and step not in hits
         and commands.runs(step.command, work)
     ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ax_tui.improve.detectors.changes import ordinary
+from ax_tui.improve.detectors.differences import ordinary
 from ax_tui.improve.detectors.findings import Finding, ranked
 from ax_tui.improve.detectors.phrases import content
 from ax_tui.improve.proposals import Citation

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from ax_tui.improve.detectors import commands
-from ax_tui.improve.detectors.changes import ordinary
+from ax_tui.improve.detectors.differences import ordinary
 from ax_tui.improve.detectors.findings import Finding, listed, ranked, share
 from ax_tui.improve.detectors.phrases import alike, content
 from ax_tui.improve.untrusted import quote
@@ -20,7 +20,7 @@ STUDIED = 20  # of the latest answers
 MOST_STEPS = 8
 AGREEMENT = 0.6
 # They point at the work in hand without changing what is asked for.
-_VAGUE = frozenset(content("changes work recent everything current"))
+_VAGUE = frozenset(content("changes work recent everything current new next another latest usual quick"))
 
 
 def request(message: Message) -> tuple[str, ...]:

@@ -6,11 +6,14 @@
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from typing import Any
 
 from ingest.shell import Segment
 
 Shape = Mapping[str, Any]
+# After one of these the same words may run something else, so the rest of the line is not judged.
+ACTIVATORS = ("source", ".", "nvm", "conda")
 
 
 def fits(shape: Shape, segment: Segment) -> bool:
@@ -22,4 +25,5 @@ def fits(shape: Shape, segment: Segment) -> bool:
 
 
 def any_fits(shapes: Iterable[Shape], segments: Iterable[Segment]) -> bool:
-    return any(fits(shape, segment) for shape in shapes for segment in segments)
+    judged = list(takewhile(lambda segment: segment.program not in ACTIVATORS, segments))
+    return any(fits(shape, segment) for shape in shapes for segment in judged)

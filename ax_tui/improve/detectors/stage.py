@@ -1,6 +1,8 @@
 """The `proposals` stage. It runs before every read, so it first asks which projects have anything new."""
 
+import os
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from ingest.context import Context, revision
@@ -12,6 +14,7 @@ READS = ("outcomes", "signals")  # the stages whose rows the detectors read
 # In a project of more sessions than this, lines added to known sessions are examined only this often.
 LARGE = 100
 PAUSE_SECONDS = 120
+GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 
 # Detectors also read things whose changes do not move the store's revision.
 _OVERALL = """
@@ -20,6 +23,9 @@ _OVERALL = """
     FROM retro
 """
 _SESSIONS = "SELECT project, count(*), max(revision) FROM session WHERE project IS NOT NULL GROUP BY project"
+_OPEN = (
+    "SELECT project, project_root FROM proposal WHERE status = 'open' AND project_root != '' GROUP BY 1, 2"
+)
 _BY_PROJECT = (
     """SELECT repository.name, total(fixes), max(last_at) FROM skill_candidate
     JOIN repository ON id = repository_id GROUP BY 1""",
@@ -71,7 +77,18 @@ def run(context: Context) -> int:
 
 
 def _overall(derived: list[tuple[str, int]]) -> str:
-    return str([revision(), derived, *ledger.cursor().execute(_OVERALL).fetchone()])
+    return str([revision(), derived, *ledger.cursor().execute(_OVERALL).fetchone(), _guidance()])
+
+
+def _guidance() -> list[tuple[str, int, int]]:
+    """The files that open proposals may quote a line of: the project, time and size of each."""
+    found = []
+    for project, root in ledger.cursor().execute(_OPEN):
+        for name in GUIDANCE_FILES if os.path.isabs(root) else ():
+            with suppress(OSError, ValueError):
+                facts = os.stat(os.path.join(root, name))
+                found.append((project, facts.st_mtime_ns, facts.st_size))
+    return found
 
 
 def _can_wait(state: State, text: str, at: int) -> bool:
@@ -93,8 +110,10 @@ def _states(derived: list[tuple[str, int]]) -> dict[str, State]:
     reached = min((seen for _, seen in derived), default=0)
     sessions = evidence.execute_sql(_SESSIONS)
     states = {name: State(count, min(latest, reached), rest) for name, count, latest in sessions}
-    for number, sql in enumerate(_BY_PROJECT):
-        for project, *values in ledger.cursor().execute(sql):
+    for number, rows in enumerate(
+        [*(ledger.cursor().execute(sql).fetchall() for sql in _BY_PROJECT), _guidance()]
+    ):
+        for project, *values in rows:
             state = states.get(project, State())
             states[project] = state._replace(rest=f"{state.rest} {number}{values}")
     return {name: state for name, state in states.items() if name}

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from ax_tui.improve.detectors import commands, guidance
+from ax_tui.improve.detectors import commands, guidance, missing
 from ax_tui.improve.detectors.advice import Advice, advise, subject
-from ax_tui.improve.detectors.changes import Change, Repair, ordinary
+from ax_tui.improve.detectors.changes import Repair
 from ax_tui.improve.detectors.diagnoses import Diagnosis
+from ax_tui.improve.detectors.differences import Change, ordinary
 from ax_tui.improve.detectors.findings import LEAST_SESSIONS, Finding, project_root, ranked, share
 from ax_tui.improve.detectors.shapes import Shape, any_fits
 from ax_tui.improve.untrusted import quote
@@ -14,7 +15,7 @@ from models.samples import Sample, Step
 
 SUCCESSES_READ = 100
 # An agent tries these only for one reason, however the error is worded.
-TELLING = ("drop", "prefix", "program", "folder", "setup", "quote")
+TELLING = ("drop", "prefix", "program", "folder", "setup", "quote", "name")
 OWNERS = " The lasting fix is a sandbox or permission setting, which is for the owner to decide."
 
 
@@ -26,7 +27,8 @@ def find(sample: Sample, repairs: list[Repair], diagnoses: Mapping[str, Diagnosi
         if repair.change.new != (".",) or diagnoses.get(repair.failure.uid) != Diagnosis("drift"):
             by_change[repair.change].append(repair)
     agreed = {change: kept for change, all_ in by_change.items() if (kept := _agreeing(sample, change, all_))}
-    for change in sorted(agreed, key=lambda change: (-_sessions(sample, agreed[change]), change)):
+    # An option that was added after a set-up step or a move is the less likely fix.
+    for change in sorted(agreed, key=lambda c: (-_sessions(sample, agreed[c]), c.kind == "flags")):
         if finding := _finding(sample, change, agreed[change], diagnoses):
             yield finding
 
@@ -43,11 +45,14 @@ def _agreeing(sample: Sample, change: Change, repairs: list[Repair]) -> list[Rep
     for repair in repairs:
         failure = repair.failure
         # An option means something else to each program, and a silent failure names no cause.
-        narrow = change.kind in ("flags", "setup") or "named no error" in failure.cause
+        narrow = change.kind == "flags" or "named no error" in failure.cause
         groups["cause", failure.cause, repair.before.program if narrow else ""].append(repair)
         if change.kind in ("sandbox", "quote"):
             groups["any", "", ""].append(repair)
-        elif change.kind in TELLING and not ordinary(failure):
+        if change.kind in TELLING and missing.anything(failure.error_line):
+            # Outside the project's environment, each command lacks something else.
+            groups["missing", "", ""].append(repair)
+        if change.kind in TELLING and not ordinary(failure):
             groups["subject", subject(repair), failure.outcome or ""].append(repair)
     enough = [group for group in groups.values() if _sessions(sample, group) >= LEAST_SESSIONS]
     kept = {repair.failure.uid for group in enough for repair in group}
@@ -111,7 +116,8 @@ def _hypothesis(
     told = f"It failed in {share(sample, counted)}, with {some}{error}."
     if unseen := hit - len(sample.sessions(counted)):
         told += f" In {unseen} more, the exit code was lost but the output shows the same."
-    told += f" In {'each' if fixed == hit else fixed} of {f'these {hit}' if unseen else 'them'} it then worked {how}."
+    them = f"these {hit}" if unseen else "them"
+    told += f" In {'each' if fixed == hit else fixed} of {them} it then worked {how}."
     return told + OWNERS if change.kind == "sandbox" else told
 
 

@@ -76,6 +76,7 @@ def test_a_rule_accepted_as_a_card_lands_is_reworded_and_is_undone(deck, ax, set
     id = proposed(settings, root).id
     done = ax.json("improve", "accept", id, "--as-card", "--yes")
     assert "ax cards install" in done["warning"]
+    assert "As a card" in (shown := ax("improve", "show", id).out) and "tokens a session" not in shown
     trial = find_proposal(id).experiment()
     assert (trial.status, trial.target, bool(trial.landed_at)) == ("scaffolded", done["path"], True)
     assert RULE in deck.prompt("Please run the tests", cwd=root)

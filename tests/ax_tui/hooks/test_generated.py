@@ -71,6 +71,13 @@ def test_transcript_text_stays_data(settings):
     assert run(Event("claude", payload("ls"))).text == hostile
 
 
+def test_a_command_in_an_activated_environment_passes(settings):
+    run = made(settings, shapes := [{"runs": ["pytest"], "leading": True}])
+    for line, stopped in (("cd api && pytest", True), ("source .venv/bin/activate && pytest", False)):
+        assert (run(Event("claude", payload(line))).kind == "block") is stopped
+        assert any_fits(shapes, segments(line)) is stopped
+
+
 def test_a_proposal_without_a_failing_form_offers_no_guard(settings):
     assert made(settings, []) is None
 

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from ax_tui.demo.repository import GitRepository
+from ax_tui.hooks import Event
+from ax_tui.hooks.sdk import load
 from ax_tui.improve import experiments
 from ax_tui.improve.verdicts import Counts, chance_of_fall, suggest
 from models.improve import Checkpoint, Proposal
@@ -186,7 +188,23 @@ def test_edits_on_main_that_outlive_their_rule_get_a_guard_that_can_be_accepted(
     now(9)
     (guard,) = ax.rows("improve", "list")
     assert (guard["form"], guard["trigger"]) == ("hook", "main-branch")
-    assert "enforce-worktree-write" in Path(ax.json("improve", "accept", guard["id"])["path"]).read_text()
+    done = ax.json("improve", "accept", guard["id"])
+    assert "<command>" not in Path(done["path"]).read_text()
+    assert ax(*done["install"].split()[1:], "--yes").status == 0
+    assert ax.json("improve", "show", guard["id"])["experiment"]["status"] == "scaffolded"
+    (run,) = load(done["guard"])
+    elsewhere = GitRepository(home / "other")
+    elsewhere.commit("Start", {"app.py": "a = 1"})
+
+    def verdict(folder):
+        call = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "cwd": str(folder)}
+        return run(Event("claude", call | {"tool_input": {"file_path": f"{folder}/app.py"}})).kind
+
+    assert [verdict(folder) for folder in (shop, home / "next", home / "other")] == [
+        "block",
+        "allow",
+        "allow",
+    ]
 
 
 def test_a_guards_blocks_are_listed_and_are_not_recurrences(home, shop, refresh, landed):

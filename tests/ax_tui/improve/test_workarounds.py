@@ -88,7 +88,8 @@ CHANGES = {
             ("git add app/[id]/page.tsx", "zsh: no matches found: app/[id]/page.tsx"),
             "git add 'app/[id]/page.tsx'",
         ],
-        "Never leave a path or argument with brackets bare in a shell command: put it in quotes.",
+        "Never leave a path or argument with brackets or parentheses bare in a shell command: "
+        "put it in quotes.",
     ),
     "spaces": (
         [("cd My App && make", "bash: cd: too many arguments"), 'cd "My App" && make'],
@@ -146,7 +147,7 @@ NOISE = {
     "looked-around": [("node run.js", "TypeError: x is not a function"), "cat run.js", "git add run.js"],
     "next-check": [("npm test", "Tests: 1 failed, 3 passed"), "npm run lint"],
     "gave-up": [("git rebase main", "error: could not apply 1a2b3c4"), "git rebase --abort"],
-    "too-late": [("./deploy.sh", "Error: wrong shell"), *["ls"] * 7, "zsh ./deploy.sh"],
+    "too-late": [("./deploy.sh", "Error: wrong shell"), *["make docs"] * 7, "zsh ./deploy.sh"],
     "edit-before-read": [lambda made: made.edit("a.py", "a", "b", error="File has not been read yet."), edit],
 }
 
