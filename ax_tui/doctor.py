@@ -82,7 +82,7 @@ def _place(place: Place, read: dict[str, SourceFile], has_sessions: bool) -> Ite
 def _stores(settings: Settings) -> Iterator[Row]:
     databases = {"evidence.db": evidence, "ledger.db": ledger}
     if (cards := settings.data_dir / CARDS).exists():
-        databases[CARDS] = SqliteDatabase(cards)
+        databases[CARDS] = SqliteDatabase(str(cards))
     for name, database in databases.items():
         path = settings.data_dir / name
         try:

@@ -5,20 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from ax_tui.improve import briefs
-from ax_tui.improve.forms import frontmatter
 from ax_tui.improve.untrusted import quote
 from ingest.redact import mask
+from models import frontmatter
 from models.errors import AxError, UsageError
 from models.roles import SkillRole
-from models.skills import Skill
+from models.skills import ROLE_NAME, Skill
 from models.store import ledger
 from models.views.registry import Row
 from models.views.scope import Scope
 from models.views.skills import require_skill, unclassified, uses
 
-_ROLE = re.compile(r"[a-z][a-z0-9_-]*")
 _SKILL = re.compile(r"(?:[\w-]+:)*[\w-]+")
-_FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 _BRIEF = """
 # Say what role the skill {name} plays
@@ -34,7 +32,7 @@ It was invoked {invocations} times, in {sessions} sessions.{about}
 
 
 def role_name(text: object) -> str:
-    if not isinstance(text, str) or not _ROLE.fullmatch(role := text.strip().lower()):
+    if not isinstance(text, str) or not ROLE_NAME.fullmatch(role := text.strip().lower()):
         raise UsageError(f"{text!r} is not a role: use a letter, then letters, digits, _ or -.")
     return role
 
@@ -76,7 +74,9 @@ def _brief(row: Row) -> str:
         if skill
         else ""
     )
-    head = frontmatter(ax_classify=row["skill"], primary_role="", secondary=[], confidence=1.0, rationale="")
+    head = frontmatter.dump(
+        ax_classify=row["skill"], primary_role="", secondary=[], confidence=1.0, rationale=""
+    )
     return head + _BRIEF.format(name=quote(row["skill"]), about=about, **row)
 
 
@@ -111,16 +111,13 @@ def lint(folder: Path, *, dry_run: bool) -> dict[str, Any]:
 
 def _links(path: Path) -> list[dict[str, Any]]:
     """None yet for a brief that nobody has filled in."""
-    import yaml
-
     try:
-        head = _FRONTMATTER.match(path.read_text(encoding="utf-8-sig"))
-        loaded = yaml.load(head[1], yaml.BaseLoader) if head else None
+        head, _ = frontmatter.split(path.read_text(encoding="utf-8-sig"))
+        fields = frontmatter.load(head or "")
     except UnicodeDecodeError:
         raise AxError("It is not UTF-8 text.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise AxError(f"Its frontmatter is not valid YAML: {' '.join(str(error).split())}") from None
-    fields = {key.lower(): value for key, value in loaded.items()} if isinstance(loaded, dict) else {}
+    except frontmatter.Invalid as error:
+        raise AxError(f"It cannot be read: {error}.") from None
     if not isinstance(fields.get("ax_classify"), str):
         raise AxError("It has no frontmatter with `ax_classify`.")
     if fields.get("primary_role", "") in ("", "null", "~"):

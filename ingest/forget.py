@@ -2,15 +2,8 @@
 
 from ingest.facts import facts_by_file
 from ingest.writer import Writer
-from models.evidence import Forgotten, Session, SessionSource
+from models.evidence import Forgotten, SessionSource
 from models.store import among, evidence
-
-
-def with_subagents(session: Session) -> list[int]:
-    ids = [session.id]
-    while more := set(Session.select(Session.id).where(among(Session.parent_id, ids)).scalars()) - set(ids):
-        ids += more
-    return ids
 
 
 def forget(ids: list[int]) -> None:

@@ -176,7 +176,8 @@ def _home_patterns(folder: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
     def any_of(texts: Iterable[str]) -> str:
         choices = "|".join(map(re.escape, sorted(set(texts), key=len, reverse=True))) or "(?!)"
-        return "(?:" + re.sub(r"\d+", r"(?:\g<0>|<n>)", choices) + ")"  # an error's cause says <n>
+        # For a number, an error's cause says <n> and a signature N.
+        return "(?:" + re.sub(r"\d+", r"(?:\g<0>|<n>|N)", choices) + ")"
 
     def spellings(path: str) -> list[str]:
         slashes = [path, path.replace("\\", "/"), path.replace("\\", "\\\\"), path.replace("/", "\\/")]

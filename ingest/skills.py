@@ -11,16 +11,14 @@ from ingest.git.layout import fingerprint
 from ingest.guidance.sources import homes
 from ingest.redact import excerpt
 from ingest.sources.base import walk
-from models import clock, search
+from models import clock, frontmatter, search
 from models.git import Repository
 from models.settings import Settings
-from models.skills import SCOPES, Skill, SkillFile
+from models.skills import ROLE_NAME, SCOPES, Skill, SkillFile
 from models.store import among, evidence
 
 LONGEST_DESCRIPTION = 2000
-_FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(r"[\w-]+(?::[\w-]+)?")
-_ROLE = re.compile(r"[a-z][a-z0-9_-]*")
 
 
 class Folder(NamedTuple):
@@ -138,9 +136,8 @@ def _read(context: Context, file: Found) -> dict[str, Any]:
         context.warn(f"{file.path} is not UTF-8 text, so its description and roles were not read.")
     except OSError as error:
         context.warn(f"Cannot read {file.path}: {error.strerror}.")
-    head = _FRONTMATTER.match(text)
-    fields = _fields(head[1]) if head else {}
-    body = text[head.end() :] if head else text
+    head, body = frontmatter.split(text)
+    fields = _fields(head) if head else {}
     description = fields.get("description") or body.strip().partition("\n")[0].lstrip("# ")
     # A command goes by its file's name, whatever it says inside.
     named = file.folder.scope != "command" and _NAME.fullmatch(fields.get("name", ""))
@@ -152,21 +149,19 @@ def _read(context: Context, file: Found) -> dict[str, Any]:
         "scope": file.folder.scope,
         "project_root": file.folder.project_root,
         "description": excerpt(" ".join(description.split()), LONGEST_DESCRIPTION),
-        "roles": list(dict.fromkeys(filter(_ROLE.fullmatch, roles))),
+        "roles": list(dict.fromkeys(filter(ROLE_NAME.fullmatch, roles))),
     }
 
 
-def _fields(frontmatter: str) -> dict[str, str]:
+def _fields(head: str) -> dict[str, str]:
     """Each key's text; a list is joined by commas."""
-    import yaml
-
     try:
-        loaded = yaml.load(frontmatter, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
+        loaded = frontmatter.load(head)
+    except frontmatter.Invalid:
         # The harnesses accept `description: Use when: …`, which is not YAML, so many skills say it.
-        loaded = dict(re.findall(r"^([\w-]+):[ \t]*(.*?)[ \t]*$", frontmatter, re.MULTILINE))
+        loaded = dict(re.findall(r"^([\w-]+):[ \t]*(.*?)[ \t]*$", head, re.MULTILINE))
     fields = {}
-    for key, value in loaded.items() if isinstance(loaded, dict) else ():
+    for key, value in loaded.items():
         parts = value if isinstance(value, list) else [value]
         text = ",".join(part for part in parts if isinstance(part, str))
         fields[key.lower()] = text.encode(errors="replace").decode()  # YAML can spell a lone surrogate

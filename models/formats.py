@@ -74,6 +74,10 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def short_id(full: str) -> str:
     """Enough of an id to name it. Time-ordered UUIDs share their first digits, so they keep more."""
     if len(full) == 36 and full[8] == "-":

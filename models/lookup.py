@@ -6,6 +6,7 @@ from peewee import Field, Model
 
 from models.errors import AxError, NotFound
 from models.evidence import Session
+from models.store import among
 
 M = TypeVar("M", bound=Model)
 LISTED = 8
@@ -27,3 +28,11 @@ def by_prefix(model: type[M], field: Field, prefix: str, noun: str) -> M:
 
 def find_session(prefix: str) -> Session:
     return by_prefix(Session, Session.native_id, prefix, "session")
+
+
+def with_subagents(session: Session) -> list[int]:
+    """Its id, then those of its subagents at any depth."""
+    ids = [session.id]
+    while more := set(Session.select(Session.id).where(among(Session.parent_id, ids)).scalars()) - set(ids):
+        ids += more
+    return ids

@@ -1,11 +1,15 @@
 """Installed skills and slash commands. Their uses are the events of kind `skill`, joined by name."""
 
+import re
+
 from peewee import AutoField, BigIntegerField, JSONField, TextField
 
 from models.store import EvidenceModel
 
 # Of several files with one name, the earliest here is the skill.
 SCOPES = ("user", "shared", "project", "plugin", "command")
+
+ROLE_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 
 class SkillFile(EvidenceModel):

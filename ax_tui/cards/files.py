@@ -8,20 +8,16 @@ from itertools import product
 from pathlib import Path, PurePath
 from typing import Any
 
-import yaml
-
 from ax_tui.cards import scopes
-from models import clock
+from models import clock, frontmatter
 from models.errors import AxError
+from models.formats import clip
 
 TYPES = ("rule", "lesson", "style", "pattern", "skill", "agent")
 STATUSES = ("confirmed", "candidate", "retired")
 LONGEST_HEAD = 8000
 LONGEST_SUMMARY = 600  # of one that is taken from the body
 
-FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-# It reads every value as text, so `title: 404` and the keyword `no` stay what they look like.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "": False}
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
 
@@ -53,9 +49,10 @@ class Card:
 def parse(source: str, relative: PurePath, home: Path) -> Card:
     """`relative` is the file's place in the cards folder."""
     source = unicodedata.normalize("NFC", source.replace("\r\n", "\n").replace("\r", "\n"))
-    if not (found := FRONTMATTER.match(source)):
+    block, body = frontmatter.split(source)
+    if block is None:
         raise BadCard("it does not start with frontmatter: a `title:` line between two `---` lines")
-    head, body = _head(found[1]), source[found.end() :].strip()
+    head, body = _head(block), body.strip()
     place = (
         relative.parent
         if relative.name.lower() == "skill.md" and relative.parent.name
@@ -122,16 +119,9 @@ def _head(source: str) -> dict[str, Any]:
     if len(source) > LONGEST_HEAD:
         raise BadCard(f"its frontmatter is longer than {LONGEST_HEAD:,} characters")
     try:
-        head = yaml.load(source.expandtabs(2), _LOADER) or {}
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" on line {mark.line + 2}" if mark else ""
-        raise BadCard(
-            f"its frontmatter is not valid YAML{where}. Put quotes around a value with : or *"
-        ) from None
-    if not isinstance(head, dict):
-        raise BadCard("its frontmatter is not a list of `name: value` lines")
-    head = {name.lower(): value for name, value in head.items()}
+        head = frontmatter.load(source)
+    except frontmatter.Invalid as error:
+        raise BadCard(str(error)) from None
     triggers = head.get("triggers") or {}
     if not isinstance(triggers, dict):
         raise BadCard("triggers must hold `keywords`, `globs` or both")
@@ -165,5 +155,5 @@ def _first_line(body: str, title: str) -> str:
     for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+#]|\d+\.|```))|(?<=[.!?。])[ \t]*\n", body):
         line = " ".join(re.sub(r"\A\s*(?:#+ |```).*", "", paragraph).split())
         if line and line != title:
-            return line if len(line) <= LONGEST_SUMMARY else line[: LONGEST_SUMMARY - 1] + "…"
+            return clip(line, LONGEST_SUMMARY)
     return ""

@@ -14,9 +14,8 @@ from ax_tui.cards.stage import cards_folder
 from ax_tui.history import changes, runs
 from ax_tui.history.changes import Change
 from ax_tui.history.units import Refused, WholeFile
-from ax_tui.improve.forms import frontmatter
 from ingest.redact import mask
-from models import clock
+from models import clock, frontmatter
 from models.errors import UsageError
 from models.improve import Proposal
 from models.settings import Settings
@@ -44,7 +43,7 @@ def free_path(settings: Settings, folder: str, title: str) -> Path:
 def plan_new(settings: Settings, folder: str, body: str, **fields: Any) -> tuple[str, Change]:
     """A card in a file of its own, and its id."""
     path = free_path(settings, folder, fields["title"])
-    change = changes.plan(path, WholeFile(), f"{frontmatter(**fields)}\n{body.strip()}\n")
+    change = changes.plan(path, WholeFile(), f"{frontmatter.dump(**fields)}\n{body.strip()}\n")
     if change.before is not None:
         raise Refused(f"{path} already exists.")
     return f"{folder}/{path.stem}", change
@@ -54,13 +53,12 @@ def plan_edit(card: sqlite3.Row, more: str = "", **fields: Any) -> Change:
     """Set lines of the frontmatter and add to the body. All else stays as it is."""
     path = Path(card["path"])
     source = (changes.read(path, WholeFile()) or "").replace("\r\n", "\n")
-    if not (found := files.FRONTMATTER.match(source)):
+    old, body = frontmatter.split(source)
+    if old is None:
         raise Refused(f"{path} has changed, and is no longer a card.")
-    head = [
-        line for line in found[1].split("\n")[:-1] if line.partition(":")[0].strip().lower() not in fields
-    ]
-    head += frontmatter(**fields).split("\n")[1:-2]
-    body = source[found.end() :].rstrip() + (f"\n\n{more}" if more else "")
+    head = [line for line in old.split("\n")[:-1] if line.partition(":")[0].strip().lower() not in fields]
+    head += frontmatter.dump(**fields).split("\n")[1:-2]
+    body = body.rstrip() + (f"\n\n{more}" if more else "")
     whole = "\n".join(["---", *head, f"---{body}\n"])
     if len(whole.encode(errors="replace")) > index.LARGEST:
         raise Refused(f"{path} is too long to add to.")
@@ -69,7 +67,7 @@ def plan_edit(card: sqlite3.Row, more: str = "", **fields: Any) -> Change:
 
 def plan_proposal(settings: Settings, proposal: Proposal, wording: str, landed: Path | None = None) -> Change:
     """A guidance proposal as a card. `landed` is the card that holds its earlier wording."""
-    head = frontmatter(
+    head = frontmatter.dump(
         title=proposal.title,
         summary=wording[:LONGEST_LINE],
         scope=[scopes.of_project(proposal.project, proposal.project_root)],

@@ -1,5 +1,6 @@
 """What commands share: the settings, catching up, common flags and questions."""
 
+import math
 import sys
 from typing import Any
 
@@ -12,8 +13,30 @@ from models.settings import Settings
 from models.store import close_stores, open_stores
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+csv_flag = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 yes_flag = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 no_refresh_flag = click.option("--no-refresh", is_flag=True, help="Do not read new transcripts first.")
+
+
+class Number(click.ParamType):  # type: ignore[type-arg]
+    """Like click's ranges, but it refuses `nan`, and names its bounds only when they are crossed."""
+
+    def __init__(self, kind: type[float], least: float | None = None, most: float | None = None) -> None:
+        self.kind, self.least, self.most = kind, least, most
+        self.name = "n" if kind is int else "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            number = self.kind(value)
+        except ValueError:
+            self.fail(f"{value!r} is not a {'whole ' if self.kind is int else ''}number.", param, ctx)
+        if self.kind is float and not math.isfinite(number):
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        if self.least is not None and number < self.least:
+            self.fail(f"the least is {self.least:,}.", param, ctx)
+        if self.most is not None and number > self.most:
+            self.fail(f"the most is {self.most:,}.", param, ctx)
+        return number
 
 
 def current_settings() -> Settings:

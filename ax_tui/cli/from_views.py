@@ -6,11 +6,28 @@ from typing import Any, Literal, Union, get_args, get_origin
 import click
 
 from ax_tui.catalog import view_named, views_for
-from ax_tui.cli.common import ask, opened
-from ax_tui.cli.output import print_result, warn
+from ax_tui.cli.common import Number, ask, csv_flag, json_flag, no_refresh_flag, opened
+from ax_tui.cli.output import print_result, warn, wrapped
 from ax_tui.cli.summaries import COMMANDS
 from models.errors import UsageError
+from models.evidence import Session
+from models.settings import Settings
 from models.views.registry import Param, View
+from models.views.scope import Scope
+
+NO_SESSIONS = "ax has found no sessions yet. `ax doctor` says where it looked; `ax --demo` shows an example."
+METAVARS = {
+    **dict.fromkeys(("since", "window"), "PERIOD"),
+    **dict.fromkeys(("day", "until"), "DATE"),
+    **dict.fromkeys(("session", "task_id", "goal_id", "expand", "item", "ground_truth_run"), "ID"),
+    **dict.fromkeys(("project", "source", "agent", "model", "branch", "skill", "tool", "event"), "NAME"),
+    **dict.fromkeys(("sources", "terms"), "A,B"),
+    "commit": "REV",
+    "dir": "DIR",
+    "path": "PATH",
+}
+# For a command that is only views; a written one names its own default.
+DEFAULTS = {"costs": "summary", "project": "harness"}
 
 
 class Group(click.Group):
@@ -30,27 +47,35 @@ class Group(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in self.commands and not ctx.resilient_parsing:
-            valid = ", ".join(self.list_commands(ctx))
-            raise UsageError(f"`{ctx.command_path}` has no {args[0]!r}. Choose from {valid}.")
+            hint = f"Choose from {', '.join(self.list_commands(ctx))}."
+            if "show" in self.commands and any(map(str.isdigit, args[0])):
+                hint = f"Did you mean `{ctx.command_path} show {args[0]}`?"
+            raise UsageError(f"`{ctx.command_path}` has no {args[0]!r}. {hint}")
         return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each by its whole first sentence, which click would cut at the edge of the terminal."""
+        rows = [
+            (name, command.get_short_help_str(1000) + (" [default]" if name == self.default else ""))
+            for name, command in sorted(self.commands.items())
+            if not command.hidden
+        ]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
 
 
 class ViewCommand(click.Command):
     def __init__(self, view: View) -> None:
         self.view = view
-        params = [_parameter(param) for param in view.params]
-        params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
-        if view.columns:
-            params.append(click.Option(["--csv", "as_csv"], is_flag=True, help="Print CSV."))
-        params.append(click.Option(["--no-refresh"], is_flag=True, help="Do not read new transcripts first."))
         described = [f"{p.name.upper()}: {p.help.text}" for p in view.params if p.help.positional]
         super().__init__(
             view.name.rpartition(" ")[2],
-            params=params,
+            params=[_parameter(param) for param in view.params],
             callback=self.show,
             help="\n\n".join([view.meaning, *described]),
-            short_help=view.meaning,
         )
+        for flag in (json_flag, csv_flag, no_refresh_flag) if view.columns else (json_flag, no_refresh_flag):
+            flag(self)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -62,15 +87,31 @@ class ViewCommand(click.Command):
         if as_json and as_csv:
             raise UsageError("Choose one of --json and --csv.")
         settings = opened(catch_up=not no_refresh)
-        result = self.view.run(settings, self.arguments(given))
+        args = self.arguments(given)
+        result = self.view.run(settings, args)
         print_result(result, self.view.empty, as_json=as_json, as_csv=as_csv)
+        if not result.rows and not as_json and not as_csv:
+            self.explain_empty(settings, args)
+
+    def explain_empty(self, settings: Settings, args: dict[str, Any]) -> None:
+        """Without this, "no call failed" would read as good news when ax had nothing to look at."""
+        if "source" not in self.view.scope_params or args.get("team"):
+            return
+        project = args.get("project")
+        if not Session.select().exists():
+            warn(wrapped(NO_SESSIONS))
+        elif not Session.select().where(Scope.parse(settings, None, project, None).sessions()).exists():
+            warn(wrapped(f"No session is in the project {project!r}. `--project '?'` lists the projects."))
 
     def arguments(self, given: dict[str, Any]) -> dict[str, Any]:
         """The view's arguments from click's, asking for any that was given as `?`."""
-        args = {
+        args: dict[str, Any] = {
             name: (list(value) or None) if isinstance(value, tuple) else value
             for name, value in given.items()
         }
+        for param in self.view.params:
+            if param.name == "limit" and param.help.most and args.get("limit"):
+                args["limit"] = min(args["limit"], param.help.most)  # a row of nines means everything
         for name in ("project", "skill"):
             if args.get(name) == "?":
                 args[name] = _pick(name)
@@ -85,7 +126,7 @@ def _pick(what: str) -> str:
         raise UsageError(f"There is no {what} to pick from yet.")
     for number, choice in enumerate(choices, 1):
         warn(f"{number:3}  {choice}")
-    number = ask(f"Which {what}", f"--{what} a name", type=click.IntRange(1, len(choices)))
+    number: int = ask(f"Which {what}", f"--{what} a name", type=click.IntRange(1, len(choices)))
     return choices[number - 1]
 
 
@@ -98,8 +139,8 @@ def _parameter(param: Param) -> click.Parameter:
         kind = get_args(kind)[0]
     if get_origin(kind) is Literal:
         kind = click.Choice(get_args(kind), case_sensitive=False)
-    elif kind in (int, float) and (param.help.least, param.help.most) != (None, None):
-        kind = (click.IntRange if kind is int else click.FloatRange)(param.help.least, param.help.most)  # type: ignore[arg-type]
+    elif kind in (int, float):
+        kind = Number(kind, param.help.least, None if param.name == "limit" else param.help.most)
     options: dict[str, Any] = {"required": True} if param.default is ... else {"default": param.default}
     if param.help.positional:
         if many:
@@ -109,6 +150,8 @@ def _parameter(param: Param) -> click.Parameter:
     if param.name == "limit":
         flags.append("-n")
     options |= {"is_flag": True} if kind is bool else {"type": kind, "multiple": many}
+    if kind is str:
+        options["metavar"] = METAVARS.get(param.name, "TEXT")
     return click.Option([*flags, param.name], help=param.help.text, **options)
 
 
@@ -122,7 +165,9 @@ def with_views(word: str, command: click.Command | None) -> click.Command:
     views = views_for(word)
     if command is None:
         lone = [view for view in views if view.name == word]
-        command = ViewCommand(lone[0]) if lone else Group(word, help=COMMANDS[word])
+        command = (
+            ViewCommand(lone[0]) if lone else Group(word, help=COMMANDS[word], default=DEFAULTS.get(word))
+        )
     for view in views:
         group, names = command, view.name.split()[1:]
         while len(names) > 1 and isinstance(group, click.Group):

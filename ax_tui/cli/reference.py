@@ -27,7 +27,8 @@ _SHARED = {
     "Print JSON.": "`--json`",
     "Print CSV.": "`--csv`",
     "Do not read new transcripts first.": "`--no-refresh`",
-    "Do not ask first.": "`--yes`",
+    "Do not ask first.": "`--yes`, `-y`",
+    "The most rows to show.": "`--limit`, `-n`",
 }
 
 

@@ -7,13 +7,14 @@ from ax_tui.compare import retros
 from ax_tui.compare.material import Material, known_sum, lines, with_distinct_labels
 from ax_tui.retros.heuristic import draft
 from ax_tui.retros.work import work_of
-from ingest.forget import with_subagents
 from ingest.redact import outgoing
 from models import formats
 from models.comparison import Line, Side
 from models.evidence import TOKEN_KEYS, Event, Session
+from models.formats import clip
 from models.guidance import GuidanceRevision, GuidanceSource
 from models.improve import Experiment, Proposal
+from models.lookup import with_subagents
 from models.messages import SessionHealth
 from models.retros import FIELDS, Retro
 from models.settings import Settings
@@ -122,7 +123,7 @@ def _facts(settings: Settings, session: Session) -> dict[str, Any]:
 def _asked(settings: Settings, session: Session) -> str | None:
     """Redacted before it is cut, since half of a secret is no longer recognised."""
     asked = " ".join(outgoing(session.first_prompt or "", settings.home).split())
-    return (asked if len(asked) <= LONGEST_PROMPT else asked[: LONGEST_PROMPT - 1] + "…") or None
+    return clip(asked, LONGEST_PROMPT) or None
 
 
 def _guidance(settings: Settings, session: Session, start: int) -> list[str] | None:

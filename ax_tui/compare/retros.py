@@ -6,9 +6,9 @@ from typing import Any
 
 from ax_tui.compare import anchors
 from ax_tui.compare.material import RETRO_BAND, Context, Passage, Reference
-from ingest.forget import with_subagents
 from models.evidence import Session
 from models.history import Alternative
+from models.lookup import with_subagents
 from models.retros import FIELDS
 
 

@@ -10,7 +10,7 @@ from ax_tui.improve import forms
 from ax_tui.improve.proposals import SAFETY_FIELDS
 from ax_tui.improve.targets import Target
 from ax_tui.improve.untrusted import quote
-from models import formats
+from models import formats, frontmatter
 from models.history import new_uid
 from models.improve import Proposal
 
@@ -26,7 +26,7 @@ def brief(proposal: Proposal, wording: str, target: Target, experiment: int) -> 
         where = f"{inside} in the repository {quote(proposal.project or '')}, which is not on this disk"
     steps = [f"{number}. {step}" for number, step in enumerate(_steps(proposal, wording, target), 1)]
     parts = [
-        forms.frontmatter(form=proposal.form, proposal=proposal.id, experiment=experiment, **contract)[:-1],
+        frontmatter.dump(form=proposal.form, proposal=proposal.id, experiment=experiment, **contract)[:-1],
         f"# {'Remove a rule' if forms.removes(proposal) else f'Add this {proposal.form}'}",
         f"Target file: {where}",
         "## Evidence",

@@ -5,16 +5,13 @@ import math
 import re
 
 from ax_tui.history import markers
+from models import frontmatter
 from models.improve import Proposal
 
 # ax writes these itself. A hook or an automation only ever gets a brief.
 WRITTEN = ("guidance", "skill", "subagent")
 BYTES_PER_TOKEN = 4
 LONGEST_DESCRIPTION = 1000
-
-_WORD = re.compile(r"[a-z0-9]+(?:[_-][a-z0-9]+)*")
-# Words that YAML would read as a number, a date, a flag or nothing.
-_NOT_TEXT = re.compile(r"[0-9][0-9e_-]*|0b[01_]+|0[xo].*|true|false|null|yes|no|on|off|y|n")
 
 
 def artifact(proposal: Proposal, wording: str) -> str:
@@ -23,7 +20,7 @@ def artifact(proposal: Proposal, wording: str) -> str:
     if proposal.form == "guidance":
         return markers.wrap(proposal.id, wording)
     if proposal.form in WRITTEN:
-        head = frontmatter(name=slug(proposal), description=description(proposal), ax_id=proposal.id)
+        head = frontmatter.dump(name=slug(proposal), description=description(proposal), ax_id=proposal.id)
         return f"{head}\n{wording.strip()}\n"
     command = f"{payload.get('command') or '<command>'} # ax:{proposal.id}"
     if proposal.form == "automation":
@@ -31,19 +28,6 @@ def artifact(proposal: Proposal, wording: str) -> str:
     matcher = {"matcher": payload["tool"]} if payload.get("tool") else {}
     entry = {**matcher, "hooks": [{"type": "command", "command": command, "timeout": 10}]}
     return json.dumps(entry, indent=2, ensure_ascii=False)
-
-
-def frontmatter(**fields: object) -> str:
-    return "".join(["---\n", *(f"{key}: {_scalar(value)}\n" for key, value in fields.items()), "---\n"])
-
-
-def _scalar(value: object) -> str:
-    if isinstance(value, str):
-        value = "".join(filter(str.isprintable, " ".join(value.split())))
-        if _WORD.fullmatch(value) and not _NOT_TEXT.fullmatch(value):
-            return value
-    # JSON is YAML. Some readers end the frontmatter at any three dashes, so those are escaped.
-    return json.dumps(value, ensure_ascii=False).replace("--", "-\\u002d")
 
 
 def slug(proposal: Proposal) -> str:

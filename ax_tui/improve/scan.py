@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ax_tui.history import disk, markers
 from ax_tui.history.units import Block, HookEntry, Unit, WholeFile
+from models import frontmatter
 
 GUIDANCE = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 SCHEDULES = (".service", ".timer", ".plist", ".cron")
@@ -17,7 +18,6 @@ AGENT_FILES = ("skills/*/SKILL.md", "agents/*.md", "settings.json", "settings.lo
 DEEPEST = 3
 NOT_OURS = ("node_modules", "vendor", "target", "venv")
 
-_FRONTMATTER = re.compile(r"---[ \t]*\r?\n(.*?\n)---", re.DOTALL)
 _AX_ID = re.compile(r"""^ax_id:[ \t]*["']?([A-Za-z0-9_-]+)""", re.MULTILINE)
 _IN_FILE = re.compile(r"\bax:([0-9a-f]{12})\b")
 _IN_COMMAND = re.compile(r"""#\s*ax:([0-9a-f]{12})\s*$|^\s*echo\s+["']?ax:([0-9a-f]{12})["']?\s*&&""")
@@ -87,7 +87,7 @@ def scan(files: Iterable[Path]) -> Scan:
 
 
 def _markdown(path: Path, text: str, result: Scan) -> None:
-    if (head := _FRONTMATTER.match(text)) and (named := _AX_ID.search(head[1])):
+    if named := _AX_ID.search(frontmatter.split(text)[0] or ""):
         result.found.append(Found(named[1], path, WholeFile(), text))
     blocks, problems = markers.parse(text)
     result.errors += [

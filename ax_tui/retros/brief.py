@@ -5,11 +5,11 @@ import shlex
 from pathlib import Path
 
 from ax_tui.history import runs
-from ax_tui.improve import briefs, forms, targets
+from ax_tui.improve import briefs, targets
 from ax_tui.improve.untrusted import quote
 from ax_tui.retros import heuristic
 from ax_tui.retros.fields import as_text
-from models import clock, formats
+from models import clock, formats, frontmatter
 from models.evidence import Session, SourceFile
 from models.settings import Settings
 
@@ -68,7 +68,7 @@ def write(settings: Settings, session: Session, folder: Path | None = None, stat
     key = re.sub(r"[^A-Za-z0-9_-]", "_", session.native_id)[:120]
     path = (folder or targets.task_folder(settings) / "retro") / f"{key}.md"
     idle = (session.ended_at or 0) <= clock.now() - clock.IDLE
-    head = forms.frontmatter(
+    head = frontmatter.dump(
         session_id=session.native_id,
         session_key=key,
         transcript=SourceFile.select(SourceFile.path).where(SourceFile.id == session.file_id).scalar(),

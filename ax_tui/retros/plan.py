@@ -12,6 +12,7 @@ from ax_tui.history.units import Refused
 from ax_tui.improve import decisions, forms
 from ax_tui.improve.proposals import Citation, Draft, missing_safety, propose
 from ingest.redact import mask
+from models import frontmatter
 from models.errors import AxError, NotFound, UsageError
 from models.evidence import Session
 from models.improve import Confidence, Form, Proposal
@@ -21,7 +22,6 @@ from models.settings import Settings
 
 LONGEST = 50_000
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
-_FRONTMATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _read(path: Path) -> str:
         raise UsageError(f"The plan {path} cannot be read: {getattr(error, 'strerror', error)}.") from None
     if text is None:
         raise UsageError(f"There is no plan at {path}. Write it first.")
-    text = _FRONTMATTER.sub("", "\n".join(text.removeprefix("\ufeff").splitlines()) + "\n").strip()
+    text = frontmatter.split("\n".join(text.removeprefix("\ufeff").splitlines()))[1].strip()
     if not text:
         raise UsageError(f"The plan {path} is empty.")
     if len(text) > LONGEST:

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from ingest.forget import with_subagents
 from models.calls import FAILED, CallFact, FileWrite, Task
 from models.evidence import Call, Session
 from models.git import Commit, CommitSighting, Produced
+from models.lookup import with_subagents
 from models.messages import CORRECTS, MessageSignal
 from models.retros import is_ordinary
 from models.store import among

@@ -9,10 +9,10 @@ from typing import Any
 
 from ax_tui.share import document
 from ax_tui.share.document import Counts, Document, Facts, Usage
-from ingest.forget import with_subagents
 from ingest.redact import MASK, outgoing
 from models import clock, formats
 from models.evidence import Call, Event, Session, Turn
+from models.lookup import with_subagents
 from models.store import among
 from models.views.sessions.show import changed_files, commits_of
 from models.views.transcript import Transcript, transcript
@@ -56,7 +56,7 @@ def _thread(session: Session, with_turns: bool) -> Json:
         "session": facts | {"id": session.native_id},
         "counts": {name: getattr(session, name) for name in Counts.model_fields},
         "usage": {name: getattr(session, name) for name in Usage.model_fields},
-        "turns": _turns(transcript(session)) if with_turns else [],
+        "turns": _turns(transcript(session, {})) if with_turns else [],
         "files": changed_files(session),
         "commits": [{key: commit[key] for key in ("sha", "subject")} for commit in commits_of(session)],
     }
@@ -67,7 +67,7 @@ def _turns(told: Transcript) -> list[Json]:
         key: child.native_id for child in told.subagents for key in (child.id, child.spawned_by) if key
     }
     turns: list[Json] = []
-    for record in told.records:
+    for record in told.records.values():
         place = {"seq": record.seq, "at": clock.iso(record.at)}
         if isinstance(record, Call):
             if not turns:

@@ -67,7 +67,7 @@ def recall(
             result.notes.append("Nothing holds all of those words; these hold some.")
     result.extra = {"scope": "here" if here else "all", "matched": "any" if loosely else "all"}
     where = f"{here.project} (--scope all searches everything)" if here else scope.project or "all projects"
-    result.summary = [f"{'Found in' if result.rows else 'Nothing holds those words in'} {where}."]
+    result.summary = [f"{'Found in' if result.rows else 'Nothing holds those words. Searched'} {where}."]
     return result
 
 

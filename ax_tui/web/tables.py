@@ -23,17 +23,16 @@ class Table:
 def table(view: View, result: Result, home: Path, links: Links | None) -> Table:
     columns = [column for column in result.columns or () if column.shown]
     values = outgoing([[row.get(column.key) for column in columns] for row in result.rows], home)
-    cells = [[_cut(formats.cell(c.kind, v)) for c, v in zip(columns, row, strict=True)] for row in values]
+    cells = [
+        [formats.clip(formats.cell(c.kind, v), LONGEST_CELL) for c, v in zip(columns, row, strict=True)]
+        for row in values
+    ]
     hrefs = [links.follow(view.opens(row)) if links and view.opens else None for row in result.rows]
     styles = [_style(column, [row[place] for row in cells]) for place, column in enumerate(columns)]
     keys = [column.key for column in columns]
     worded = (place for place, column in enumerate(columns) if column.kind not in formats.NUMERIC)
     lead = keys.index("title") if "title" in keys else next(worded, 0)
     return Table([column.heading for column in columns], styles, list(zip(cells, hrefs, strict=True)), lead)
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
 
 
 def _style(column: Column, cells: list[str]) -> str:

@@ -1,7 +1,6 @@
 """Hook fires from both places that record them: ax's own log, and the transcripts."""
 
 import json
-import math
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ from peewee import SQL, Case, Select, Value, fn
 from models.evidence import Event, Session
 from models.hooks import HookFire
 from models.store import among, evidence
+from models.views.percentiles import percentile
 from models.views.registry import Column, Help, Limit, Link, Result, Row, view
 from models.views.scope import Scope
 
@@ -101,8 +101,7 @@ def totals(scope: Scope, *, by_harness: bool = False) -> list[Row]:
     query, c = _from_fires(scope, figures)
     rows: list[Row] = list(query.group_by(c.name, c.event, c.owner, *([c.harness] if by_harness else [])))
     for row in rows:
-        durations = sorted(json.loads(row["p95_ms"]))
-        row["p95_ms"] = durations[math.ceil(0.95 * len(durations)) - 1] if durations else None
+        row["p95_ms"] = percentile(sorted(json.loads(row["p95_ms"])), 95)
         row["harnesses"] = sorted(json.loads(row["harnesses"]))
     return sorted(rows, key=lambda row: (-row["errors"], -row["blocks"], -row["fires"], row["hook"]))
 

@@ -4,8 +4,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from rich.cells import cell_len
 
+from ax_tui.cli.reference import reference
+from ax_tui.cli.table import lay_out
 from ax_tui.demo.claude import ClaudeSession
+from models.views.registry import Column
 
 AX = str(Path(sys.executable).with_name("ax"))
 
@@ -21,6 +25,10 @@ AX = str(Path(sys.executable).with_name("ax"))
         (["sessions", "list", "--source", "vim"], "codex"),
         (["sessions", "show"], "ID"),
         (["--json"], "--once"),
+        (["sessions", "3f9c"], "`ax sessions show 3f9c`"),
+        (["sessions", "list", "--limit", "2.5"], "whole number"),
+        (["skills", "tag", "review", "repair", "--confidence", "nan"], "not a number"),
+        (["report", "repeats", "--within-minutes", "nan"], "not a number"),
     ],
 )
 def test_a_usage_error_is_one_line_that_names_what_is_valid(ax, args, names):
@@ -92,3 +100,42 @@ def test_completion(ax):
     assert "_AX_COMPLETE" in ax("completion", "bash").out
     env = os.environ | {"_AX_COMPLETE": "bash_complete", "COMP_WORDS": "ax sessions ar", "COMP_CWORD": "2"}
     assert subprocess.run([AX], env=env, capture_output=True, text=True).stdout == "plain,around\n"
+
+
+def on_a_terminal(monkeypatch, width):
+    monkeypatch.setattr("ax_tui.cli.output.terminal_width", lambda: width)
+
+
+@pytest.mark.parametrize("width", [40, 60, 80])
+def test_a_table_fits_the_terminal_and_names_the_columns_that_it_left_out(home, ax, monkeypatch, width):
+    ClaudeSession(home).prompt("ログインを直して " * 20).reply("Done")
+    piped = ax("costs", "summary").out
+    assert "No room" not in piped and "Cache write" in piped
+    on_a_terminal(monkeypatch, width)
+    costs, sessions = ax("costs", "summary").out, ax("sessions", "list").out
+    assert max(map(cell_len, (costs + sessions).splitlines())) <= width
+    heading = next(line for line in costs.splitlines() if line.startswith("Source"))
+    assert "Cost" in heading and "Share" not in heading
+    assert "Share" in costs.partition("No room for:")[2]
+
+
+def test_a_path_that_is_cut_keeps_its_end():
+    lines, _ = lay_out([Column("path")], [{"path": "/home/dev/code/shop/src/billing/invoice.py"}], 20)
+    assert lines == ["Path", "…/billing/invoice.py"]
+
+
+def test_an_empty_result_says_when_there_was_nothing_to_look_at(home, ax):
+    assert "no sessions yet" in ax("insights", "verification-gaps").err
+    assert ax("insights", "verification-gaps", "--json").err == ""
+    ClaudeSession(home, cwd="/home/dev/shop").prompt("Go").reply("Done")
+    assert ax("insights", "verification-gaps", "--project", "shop").err == ""
+    assert "'shpo'" in ax("insights", "verification-gaps", "--project", "shpo").err
+
+
+def test_help_explains_every_flag_in_plain_words_and_marks_the_default_command(ax):
+    text = reference()
+    assert "RANGE" not in text and ": \n" not in text
+    assert ax("help").out == ax("--help").out
+    assert ax("help", "costs", "for").out == ax("costs", "for", "--help").out
+    assert "[default]" in ax("costs", "--help").out
+    assert ax.json("costs") == ax.json("costs", "summary")

@@ -11,7 +11,7 @@ from ax_tui.history import markers
 from ax_tui.improve import forms, scan, targets
 from ax_tui.improve.proposals import Citation, propose
 from ax_tui.improve.untrusted import quote
-from models import clock
+from models import clock, frontmatter
 from models.history import Alternative, ApplyEvent
 from models.improve import Experiment, Proposal, rank
 from models.store import ledger
@@ -297,4 +297,4 @@ def test_quoted_text_cannot_leave_its_code(text):
     assert "!`" not in inline
     assert "<!--" not in inline + block
     assert [line.fenced for line in markers.lines(f"{block}\nafter")].count(False) == 1
-    assert yaml.safe_load(forms.frontmatter(key=text).split("---")[1]).keys() == {"key"}
+    assert yaml.safe_load(frontmatter.dump(key=text).split("---")[1]).keys() == {"key"}

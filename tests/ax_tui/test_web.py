@@ -21,7 +21,9 @@ def history(home, monkeypatch):
     for day, project, output in ((2, "shop", 100_000), (4, "shop", 200_000), (9, "blog", 0)):
         session = ClaudeSession(home, cwd=home / project, at=f"2026-03-0{day}T09:00:00Z")
         free = dict.fromkeys(("input", "output", "cache_read", "cache_write"), 0)
-        session.prompt(f"Day {day} in {project}").shell("make", "no rule for target", exit_code=2, usage=free)
+        session.prompt(f"Day {day} in {project}").shell(
+            "make", "make: command not found", exit_code=127, usage=free
+        )
         session.write("notes.md", "x", usage=free).write("notes.md", "y", usage=free)
         sessions.append(session.reply("Done", **free | {"output": output}))
     return sessions

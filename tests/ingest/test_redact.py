@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ax_tui.demo.claude import ClaudeSession
+from ingest.derive.signatures import tool_work
 from ingest.redact import MASK, excerpt, mask, mask_data, outgoing
 from models.evidence import SourceFile
 
@@ -102,6 +103,11 @@ def test_a_cut_through_the_home_folder_leaves_nothing_of_the_name(text, left):
 
 def test_the_home_folder_is_known_in_a_normalised_error():
     assert outgoing("no -users-dev-<n>-shop", Path("/Users/dev.42")) == "no ~-shop"
+
+
+def test_the_home_folder_is_known_in_a_signature():
+    signature = tool_work("Read", "read", "/home/dev2048/notes.md", ()).signature
+    assert outgoing(signature, Path("/home/dev2048")) == "read:~/notes.md"
 
 
 def test_secret_spread(home, ax, settings):

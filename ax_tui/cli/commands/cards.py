@@ -6,7 +6,7 @@ import click
 
 from ax_tui.cli.commands.history import show_diff
 from ax_tui.cli.commands.hooks import install_flags, settle
-from ax_tui.cli.common import ask, confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import ask, confirm, csv_flag, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say, warn
 from ax_tui.cli.summaries import COMMANDS
@@ -84,9 +84,16 @@ def rm(id: str, yes: bool, as_json: bool) -> None:
 @click.option("--approve", is_flag=True, help="Confirm the card ID.")
 @click.option("--retire", is_flag=True, help="Retire the card ID.")
 @json_flag
+@csv_flag
 @no_refresh_flag
 def review(
-    id: str | None, only_list: bool, approve: bool, retire: bool, as_json: bool, no_refresh: bool
+    id: str | None,
+    only_list: bool,
+    approve: bool,
+    retire: bool,
+    as_json: bool,
+    as_csv: bool,
+    no_refresh: bool,
 ) -> None:
     """Approve or retire the candidate cards, one by one."""
     from ax_tui.cards.actions import CardActions
@@ -97,12 +104,14 @@ def review(
         _tell(CardActions(opened()).review(id, "confirmed" if approve else "retired"), as_json)
         return
     listing = command_for("cards list")
-    if only_list or as_json:
-        listing.show(as_json, no_refresh, status="candidate")
+    if only_list or as_json or as_csv:
+        listing.show(as_json, no_refresh, as_csv, status="candidate")
         return
     settings = opened(catch_up=not no_refresh)
     waiting = listing.view.run(settings, {"status": "candidate"}).rows
-    say(f"{formats.count(len(waiting), 'candidate')} to review.")
+    say(
+        f"{formats.count(len(waiting), 'candidate')} to review." if waiting else "No candidate awaits review."
+    )
     for card in waiting:
         say(f"\n{card['short_id']}  {card['title']}", bold=True)
         say(f"{', '.join(card['scope'])}; {formats.count(card['observations'], 'observation')}")

@@ -1,7 +1,6 @@
 """`ax history compare` and `ax sessions compare`: their views, with exports and the judge added."""
 
 import re
-import shutil
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,7 @@ import click
 
 from ax_tui.cli.common import confirm, opened
 from ax_tui.cli.from_views import ViewCommand, command_for
-from ax_tui.cli.output import say, warn
+from ax_tui.cli.output import say, terminal_width, warn, wrapped
 from models.comparison import BEST, Comparison, bracketed
 from models.errors import UsageError
 from models.settings import Settings
@@ -127,10 +126,10 @@ def _agree(yes: bool, cost: str) -> bool:
 def _print(comparison: Comparison, diff: bool) -> None:
     from widgets.grid import lay_out
 
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH_WHEN_PIPED
+    width = terminal_width() or WIDTH_WHEN_PIPED
     tables = [[[bracketed(cell) for cell in row] for row in rows] for rows in comparison.grids(diff=diff)]
     for line in lay_out(tables, width):
         click.echo("".join(click.style(text, **STYLES.get(tone, {})) for text, tone in line))
     say(f"{BEST} marks the best value in a row.", dim=True)
     for remark in comparison.remarks():
-        say(remark, dim=True)
+        say(wrapped(remark), dim=True)

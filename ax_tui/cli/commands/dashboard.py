@@ -3,7 +3,7 @@
 import click
 
 from ax_tui.cli.commands.share import save_asking
-from ax_tui.cli.common import json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import Number, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.output import print_json, say
 from models.views.registry import SCOPE_PARAMS
 
@@ -12,10 +12,10 @@ HELP = {param.name: param.help.text for param in SCOPE_PARAMS}
 
 @click.command("dashboard")
 @click.option("--out", metavar="FILE", default="ax-dashboard.html", help="Where to write it.")
-@click.option("--limit", "-n", type=click.IntRange(1, 10_000), default=25, help="The most rows in a table.")
-@click.option("--since", default="all", help=HELP["since"])
-@click.option("--project", "--repo", help=HELP["project"])
-@click.option("--source", "--agent", help=HELP["source"])
+@click.option("--limit", "-n", type=Number(int, 1, 10_000), default=25, help="The most rows in a table.")
+@click.option("--since", metavar="PERIOD", default="all", help=HELP["since"])
+@click.option("--project", "--repo", metavar="NAME", help=HELP["project"])
+@click.option("--source", "--agent", metavar="NAME", help=HELP["source"])
 @click.option("--open", "open_it", is_flag=True, help="Open it afterwards.")
 @yes_flag
 @json_flag

@@ -6,8 +6,8 @@ from itertools import groupby
 import click
 from peewee import DatabaseError
 
-from ax_tui.cli.common import json_flag, no_refresh_flag, opened
-from ax_tui.cli.output import print_result, say
+from ax_tui.cli.common import csv_flag, json_flag, no_refresh_flag, opened
+from ax_tui.cli.output import print_result, say, wrapped
 from ax_tui.views.doctor import doctor
 from models.views.registry import VIEWS
 from widgets.text import clean
@@ -17,7 +17,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "error": "red", "absent": None}
 
 @click.command("doctor")
 @json_flag
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@csv_flag
 @no_refresh_flag
 def command(as_json: bool, as_csv: bool, no_refresh: bool) -> None:
     """Check the sources, stores, prices and hooks. Exits 1 if it finds an error."""
@@ -31,7 +31,8 @@ def command(as_json: bool, as_csv: bool, no_refresh: bool) -> None:
         for area, rows in groupby(result.rows, lambda row: row["area"]):
             say(area, bold=True)
             for row in rows:
-                status = click.style(f"{row['status']:8}", fg=COLOURS[row["status"]])
-                click.echo(f"  {status}{clean(row['subject'])}: {clean(row['finding'])}")
+                status = f"  {row['status']:8}"
+                line = wrapped(clean(f"{status}{row['subject']}: {row['finding']}"), " " * len(status))
+                click.echo(line.replace(row["status"], click.style(row["status"], COLOURS[row["status"]]), 1))
     if any(row["status"] == "error" for row in result.rows):
         click.get_current_context().exit(1)

@@ -29,7 +29,8 @@ def team() -> None:
 @click.argument("url")
 @click.option("--backfill", is_flag=True, help="Share earlier history too.")
 @yes_flag
-def enable(url: str, backfill: bool, yes: bool) -> None:
+@json_flag
+def enable(url: str, backfill: bool, yes: bool, as_json: bool) -> None:
     """Start sharing. URL is postgresql://USER@HOST:PORT/DATABASE, with no password.
 
     The password comes from PGPASSWORD or ~/.pgpass.
@@ -47,8 +48,12 @@ def enable(url: str, backfill: bool, yes: bool) -> None:
     confirm("Share this?", yes)
     settings = opened(catch_up=True)
     joining.enable(settings, url, backfill=backfill)
-    say("The team store is on.")
-    say(f"Sent {formats.count(sync(settings), 'row')}.")
+    (warn if as_json else say)("The team store is on.")
+    sent = sync(settings)
+    if as_json:
+        print_json({"enabled": True, "url": url, "sent": sent})
+    else:
+        say(f"Sent {formats.count(sent, 'row')}.")
 
 
 @team.command("sync")
@@ -74,9 +79,15 @@ def sync_now(as_json: bool, no_refresh: bool) -> None:
 
 
 @team.command()
-def disable() -> None:
+@json_flag
+def disable(as_json: bool) -> None:
     """Stop sharing. Nothing is deleted, here or there."""
     from ax_tui.team import joining
 
     was_on = joining.disable(opened())
-    say("The team store is off. What was sent stays there." if was_on else "The team store was already off.")
+    if as_json:
+        print_json({"enabled": False, "was_enabled": was_on})
+    elif was_on:
+        say("The team store is off. What was sent stays there.")
+    else:
+        say("The team store was already off.")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ax_tui.cli.commands.improve_verdicts import checkpoint, verdict
-from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import Number, confirm, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say, warn
 from ax_tui.cli.summaries import COMMANDS
@@ -158,7 +158,7 @@ def undo(id: str, force: bool, yes: bool, as_json: bool) -> None:
 
 @command.command()
 @click.option("--root", "roots", multiple=True, metavar="DIR", help="Look here too; it can be repeated.")
-@click.option("--stale-days", type=click.FloatRange(min=0), default=7, help="When a brief is overdue.")
+@click.option("--stale-days", type=Number(float, 0), default=7, help="When a brief is overdue.")
 @json_flag
 def lint(roots: tuple[str, ...], stale_days: float, as_json: bool) -> None:
     """Match the markers in your files with the proposals, and start the experiments of applied briefs."""

@@ -25,7 +25,9 @@ def _flags(command: Callable[..., None]) -> Callable[..., None]:
         json_flag,
         click.option("--progress", type=click.Choice(MODES), default="auto", help="How to show progress."),
         click.option("--stages", metavar="A,B", help="Run only these stages."),
-        click.option("--since", help="Only sources changed in this period: 7, 24h, 2w, a date."),
+        click.option(
+            "--since", metavar="PERIOD", help="Only sources changed in this period: 7, 24h, 2w, a date."
+        ),
     ):
         command = flag(command)
     return command
@@ -37,7 +39,7 @@ def _flags(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--reset", is_flag=True, help="Read every source from its start. Nothing is lost.")
 @click.option("--dry-run", is_flag=True, help="Say what is waiting to be read, and write nothing.")
 @click.pass_context
-def command(ctx: click.Context, **flags: Any) -> None:
+def command(ctx: click.Context, /, **flags: Any) -> None:
     """Read new transcripts, then run every later stage."""
     if ctx.invoked_subcommand is None:
         _ingest(**flags)
@@ -48,7 +50,7 @@ def command(ctx: click.Context, **flags: Any) -> None:
 @command.command()
 @_flags
 def here(**flags: Any) -> None:
-    """The same, for sessions of this repository and its worktrees."""
+    """Read only the sessions of this repository and its worktrees."""
     from ax_tui.here import require_repository
 
     _ingest(here=tuple(map(str, require_repository(opened()).folders)), **flags)

@@ -6,14 +6,14 @@ from typing import Any
 
 from ax_tui.cli.common import opened
 from ax_tui.cli.from_views import Group, command_for
-from ax_tui.cli.output import print_result, say
+from ax_tui.cli.output import print_result, say, wrapped
 from ax_tui.cli.summaries import COMMANDS
 from models.views.registry import Result
 
 command = Group(
     "insights",
     default="repositories",
-    help=f"{COMMANDS['insights']} Start with `overview`; with no view, it lists the repositories.",
+    help=f"{COMMANDS['insights']} Start with `overview`.",
 )
 overview = command_for("insights overview")
 command.add_command(overview)
@@ -24,8 +24,11 @@ def _show(as_json: bool, as_csv: bool, no_refresh: bool, **given: Any) -> None:
     if as_json or as_csv:
         overview.show(as_json, no_refresh, as_csv, **given)
         return
-    result = overview.view.run(opened(catch_up=not no_refresh), overview.arguments(given))
-    say("\n".join(result.summary) or overview.view.empty)
+    settings, args = opened(catch_up=not no_refresh), overview.arguments(given)
+    result = overview.view.run(settings, args)
+    say("\n".join(result.summary) or wrapped(overview.view.empty))
+    if not result.rows:
+        overview.explain_empty(settings, args)
     width = min(shutil.get_terminal_size().columns, 110)
     for row in result.rows:
         say()

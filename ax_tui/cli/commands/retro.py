@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import Number, confirm, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
-from ax_tui.cli.output import print_json, say
+from ax_tui.cli.output import print_json, say, wrapped
 from ax_tui.cli.summaries import COMMANDS
 from ax_tui.views.retro import told
 from models import formats
@@ -28,7 +28,7 @@ def command() -> None:
 
 @command.command()
 @click.option("--session", metavar="ID", help="The session. Default: AX_SESSION_ID, else the latest.")
-@click.option("--from-file", metavar="JSON", help="A file with tried, worked, failed and next; - is stdin.")
+@click.option("--from-file", metavar="FILE", help="JSON with tried, worked, failed and next; - is stdin.")
 @click.option(
     "--source",
     type=click.Choice(get_args(Source), case_sensitive=False),
@@ -98,7 +98,7 @@ def _reflect(as_json: bool, as_csv: bool, no_refresh: bool, yes: bool, **given: 
     if rows := reflect.view.run(settings, reflect.arguments(given)).rows:
         walk(settings, rows, yes=yes)
     else:
-        say(reflect.view.empty)
+        say(wrapped(reflect.view.empty))
 
 
 reflect = command_for("retro reflect")
@@ -122,26 +122,37 @@ command.add_command(meta)
 
 @command.command()
 @click.option("--slug", required=True, help="A short name; a skill or subagent is called by it.")
-@click.option("--form", required=True, type=click.Choice(get_args(Form), case_sensitive=False))
+@click.option(
+    "--form", required=True, type=click.Choice(get_args(Form), case_sensitive=False), help="The kind of fix."
+)
 @click.option("--title", required=True, help="What it changes, in a line.")
 @click.option("--hypothesis", required=True, help="What should happen less, or more, afterwards.")
 @click.option("--plan-path", required=True, metavar="FILE", help="The plan, which must exist.")
 @click.option("--wording", metavar="TEXT", help="The text to put in place. Default: that of the plan.")
-@click.option("--trigger", help="The problem that it answers. Default: its title stands for that.")
-@click.option("--evidence-retros", default="", metavar="A,B", help="Retros, by number or session id.")
+@click.option("--trigger", help="The problem that it answers. Default: the title.")
+@click.option("--evidence-retros", metavar="A,B", help="Retros, by number or session id.")
 @click.option("--artifact-path", metavar="FILE", help="The file to change, if not the form's usual one.")
-@click.option("--confidence", default="medium", type=click.Choice(get_args(Confidence), case_sensitive=False))
-@click.option("--frequency", default=1, type=click.IntRange(1, 1_000_000), help="How often it was seen.")
+@click.option(
+    "--confidence",
+    default="medium",
+    type=click.Choice(get_args(Confidence), case_sensitive=False),
+    help="How sure you are that it will help.",
+)
+@click.option("--frequency", default=1, type=Number(int, 1, 1_000_000), help="How often it was seen.")
 @click.option("--leave-open", is_flag=True, help="Make the proposal without accepting it.")
 @click.option("--recovery-path", help="For a hook or automation: the steps that undo it.")
 @click.option("--smoke-test-command", help="A command that shows that the agent still works.")
 @click.option("--disable-command", help="A command that switches off only this change.")
-@click.option("--failure-mode", type=click.Choice(["fail_open", "fail_closed"], case_sensitive=False))
+@click.option(
+    "--failure-mode",
+    type=click.Choice(["fail_open", "fail_closed"], case_sensitive=False),
+    help="Whether the agent goes on, or stops, when the hook or automation crashes.",
+)
 @json_flag
 def plan(
     plan_path: str,
     artifact_path: str | None,
-    evidence_retros: str,
+    evidence_retros: str | None,
     leave_open: bool,
     as_json: bool,
     **given: Any,
@@ -155,7 +166,7 @@ def plan(
     agreed = Plan(
         path=settings.path(plan_path),
         artifact=settings.path(artifact_path) if artifact_path else None,
-        retros=evidence_retros.replace(",", " ").split(),
+        retros=(evidence_retros or "").replace(",", " ").split(),
         safety=safety,
         **given,
     )

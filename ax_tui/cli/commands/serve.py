@@ -2,12 +2,12 @@
 
 import click
 
-from ax_tui.cli.common import no_refresh_flag, opened
+from ax_tui.cli.common import Number, no_refresh_flag, opened
 from ax_tui.cli.output import say, warn
 
 
 @click.command("serve")
-@click.option("--port", type=click.IntRange(0, 65_535), default=1738, help="0 takes any free port.")
+@click.option("--port", type=Number(int, 0, 65_535), default=1738, help="The port; 0 takes any free one.")
 @click.option("--open", "open_it", is_flag=True, help="Open it in the browser.")
 @no_refresh_flag
 def command(port: int, open_it: bool, no_refresh: bool) -> None:

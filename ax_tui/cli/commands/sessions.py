@@ -5,16 +5,17 @@ from typing import Any
 import click
 
 from ax_tui.cli.commands.compare import compare_command
-from ax_tui.cli.common import confirm, current_settings, json_flag, opened, yes_flag
+from ax_tui.cli.common import confirm, current_settings, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say
+from ax_tui.cli.summaries import COMMANDS
 from models import formats
 from models.errors import AxError, UsageError
-from models.lookup import find_session
+from models.lookup import find_session, with_subagents
 
 WAIT_SECONDS = 30
 
-command = Group("sessions", help="List, show, compare and forget sessions.", default="list")
+command = Group("sessions", help=COMMANDS["sessions"], default="list")
 command.add_command(compare_command("sessions"))
 
 # A flag of the command and not of the view, so that no page or agent can have ax read a file.
@@ -50,14 +51,16 @@ show.callback = _show
 @click.argument("id")
 @yes_flag
 @json_flag
-def forget_session(id: str, yes: bool, as_json: bool) -> None:
+@no_refresh_flag
+def forget_session(id: str, yes: bool, as_json: bool, no_refresh: bool) -> None:
     """Remove a session and its subagents from ax for good. Its transcript is left alone."""
+    from ax_tui.cards.forget import forget_in_cards
     from ax_tui.history.forget import forget_in_ledger
     from ax_tui.history.runs import record
-    from ingest.forget import forget, with_subagents
+    from ingest.forget import forget
     from ingest.lock import ingest_lock
 
-    settings = opened()
+    settings = opened(catch_up=not no_refresh)
     session = find_session(id)
     ids = with_subagents(session)
     subagents = f" and its {formats.count(len(ids) - 1, 'subagent')}" if ids[1:] else ""
@@ -66,6 +69,7 @@ def forget_session(id: str, yes: bool, as_json: bool) -> None:
         if not had:
             raise AxError("Another ax is reading transcripts. Try again when it has finished.")
         with record(settings, "sessions forget") as run:
+            forget_in_cards(settings, ids)
             forget_in_ledger(ids)
             forget(ids)
             run.summary = f"Forgot {session.native_id}{subagents}."

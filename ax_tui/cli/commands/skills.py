@@ -4,15 +4,17 @@ from pathlib import Path
 
 import click
 
-from ax_tui.cli.common import json_flag, opened
+from ax_tui.cli.common import Number, json_flag, no_refresh_flag, opened
 from ax_tui.cli.from_views import Group
 from ax_tui.cli.output import print_json, print_result, say, warn
+from ax_tui.cli.summaries import COMMANDS
 from ax_tui.history.runs import record
+from models import formats
 from models.settings import Settings
 from models.views.registry import Column, Result
 from models.views.skills import require_skill
 
-command = Group("skills", help="Which skills earn their place, and their roles.", default="weighted")
+command = Group("skills", help=COMMANDS["skills"], default="weighted")
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 
 
@@ -24,35 +26,42 @@ def _folder(settings: Settings, given: str | None) -> Path:
 
 @command.command()
 @click.argument("skill", nargs=-1)
-@click.option("--out-dir", help="Where to write the briefs.  [default: .ax/tasks]")
+@click.option("--out-dir", metavar="DIR", help="Where to write the briefs. Default: .ax/tasks.")
 @dry_run_flag
 @json_flag
-def classify(skill: tuple[str, ...], out_dir: str | None, dry_run: bool, as_json: bool) -> None:
+@no_refresh_flag
+def classify(
+    skill: tuple[str, ...], out_dir: str | None, dry_run: bool, as_json: bool, no_refresh: bool
+) -> None:
     """Write a brief that asks for the role of each unclassified skill in regular use, or of those named."""
     from ax_tui import roles
 
-    settings = opened(catch_up=True)
+    settings = opened(catch_up=not no_refresh)
     with record(settings, "skills classify", lazy=dry_run) as run:
         rows = roles.classify(list(skill), _folder(settings, out_dir), dry_run=dry_run)
         run.summary = f"Briefs written: {sum(not row['existed'] for row in rows)}."
     columns = [Column("skill"), Column("invocations", "int"), Column("sessions", "int"), Column("path")]
-    notes = ["Have an agent fill these in, then run `ax skills lint`."] if rows and not dry_run else []
+    notes = ["Have an agent fill these in, then run `ax skills lint`."] if rows else []
+    if rows and dry_run:
+        notes = ["These would be written. Nothing was changed."]
     empty = "Every skill in regular use has a role."
     print_result(Result(rows, columns=columns, notes=notes), empty, as_json=as_json)
 
 
 @command.command()
-@click.option("--task-dir", help="Where the briefs are.  [default: .ax/tasks]")
+@click.option("--task-dir", metavar="DIR", help="Where the briefs are. Default: .ax/tasks.")
 @dry_run_flag
 @json_flag
-def lint(task_dir: str | None, dry_run: bool, as_json: bool) -> None:
+@no_refresh_flag
+def lint(task_dir: str | None, dry_run: bool, as_json: bool, no_refresh: bool) -> None:
     """Store the roles from filled briefs, and delete those briefs. Exits 1 if one is invalid."""
     from ax_tui import roles
 
-    settings = opened(catch_up=True)
+    settings = opened(catch_up=not no_refresh)
     with record(settings, "skills lint", lazy=dry_run) as run:
         found = roles.lint(_folder(settings, task_dir), dry_run=dry_run)
-        run.summary = ", ".join(f"{len(found[key])} {key}" for key in ("applied", "pending", "errors")) + "."
+        errors = formats.count(len(found["errors"]), "error")
+        run.summary = f"{len(found['applied'])} applied, {len(found['pending'])} pending, {errors}."
     if as_json:
         print_json(found)
     else:
@@ -68,15 +77,24 @@ def lint(task_dir: str | None, dry_run: bool, as_json: bool) -> None:
 @command.command()
 @click.argument("skill")
 @click.argument("role")
-@click.option("--confidence", type=click.FloatRange(0, 1), default=1.0, help="How sure you are.")
-@click.option("--rationale", help="Why.")
+@click.option("--confidence", type=Number(float, 0, 1), default=1.0, help="How sure you are, from 0 to 1.")
+@click.option("--rationale", help="Why it has this role.")
 @click.option("--remove", is_flag=True, help="Take the role away instead.")
 @json_flag
-def tag(skill: str, role: str, confidence: float, rationale: str | None, remove: bool, as_json: bool) -> None:
-    """Give a skill a role. It may have several."""
+@no_refresh_flag
+def tag(
+    skill: str,
+    role: str,
+    confidence: float,
+    rationale: str | None,
+    remove: bool,
+    as_json: bool,
+    no_refresh: bool,
+) -> None:
+    """Give a skill a role, such as framing, execution, verification or repair. It may have several."""
     from ax_tui import roles
 
-    settings = opened(catch_up=True)
+    settings = opened(catch_up=not no_refresh)
     role, skill = roles.role_name(role), require_skill(skill)
     with record(settings, "skills tag") as run:
         if remove:

@@ -6,7 +6,7 @@ import threading
 import click
 
 from ax_tui.cli.commands.ingest import summary
-from ax_tui.cli.common import opened
+from ax_tui.cli.common import Number, opened
 from ax_tui.cli.output import say, warn
 from ax_tui.refresh import refresh
 from ingest.worker import Status, Worker
@@ -16,7 +16,8 @@ from models import clock
 @click.command("watch")
 @click.option(
     "--interval",
-    type=click.FloatRange(0.1, 86_400),
+    type=Number(float, 0.1, 86_400),
+    metavar="SECONDS",
     default=5,
     help="Seconds between scans. A change that the system announces is read at once.",
 )

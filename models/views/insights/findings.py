@@ -40,7 +40,7 @@ class Finding(NamedTuple):
 
 def _quoted(text: str) -> str:
     line = " ".join(text.split()).rstrip(".")
-    return line if len(line) <= QUOTED else line[: QUOTED - 1] + "…"
+    return formats.clip(line, QUOTED)
 
 
 def _share(hit: int, examined: int) -> str:

@@ -9,6 +9,7 @@ from models.calls import CallFact, call_status, running_sessions
 from models.evidence import Session
 from models.store import evidence
 from models.views import call_parts as parts
+from models.views.percentiles import percentile
 from models.views.registry import Column, Help, Link, Result, Row, view
 from models.views.scope import Scope
 
@@ -106,15 +107,11 @@ def _row(
         "blocked": blocked,
         "unanswered": unanswered,
         "failure_rate": (failed + blocked) / answered if answered else None,
-        "p50_ms": _nearest_rank(ms, 50),
-        "p95_ms": _nearest_rank(ms, 95),
-        "max_ms": _nearest_rank(ms, 100),
+        "p50_ms": percentile(ms, 50),
+        "p95_ms": percentile(ms, 95),
+        "max_ms": percentile(ms, 100),
         "total_ms": sum(ms) if ms else None,
-        "p95_bytes": _nearest_rank(size, 95),
-        "max_bytes": _nearest_rank(size, 100),
+        "p95_bytes": percentile(size, 95),
+        "max_bytes": percentile(size, 100),
         "total_bytes": sum(size) if size else None,
     }
-
-
-def _nearest_rank(ordered: list[int], percent: int) -> int | None:
-    return ordered[(len(ordered) * percent - 1) // 100] if ordered else None

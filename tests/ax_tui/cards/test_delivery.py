@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from ax_tui.cards import store
+from ax_tui.demo.claude import ClaudeSession
 from tests.ax_tui.cards.deck import ASK, MIGRATIONS
 
 AGAIN = "Is the applied migration safe to edit in staging?"
@@ -152,3 +153,13 @@ print(*{{name.partition(".")[0] for name in set(sys.modules) - before}})
     loaded = set(done.stdout.split())
     assert loaded - sys.stdlib_module_names == {"ax_tui", "ingest", "models"}
     assert not loaded & {"dataclasses", "pathlib", "subprocess", "tomllib", "urllib"}
+
+
+def test_forgetting_a_session_takes_it_out_of_the_log(home, deck, settings, ax):
+    deck.add()
+    gone, kept = (ClaudeSession(home, cwd=f"/home/dev/{name}").prompt(name).reply("Done") for name in "ab")
+    assert deck.prompt(session=gone.id, cwd=home / "hush-hush") and deck.prompt(session=kept.id)
+    assert ax("sessions", "forget", gone.id, "--yes").status == 0
+    assert [row["session"] for row in ax.rows("cards", "injections")] == [kept.id]
+    stored = b"".join(path.read_bytes() for path in settings.data_dir.glob("cards.db*"))
+    assert gone.id.encode() not in stored and b"hush-hush" not in stored

@@ -347,3 +347,17 @@ def test_what_postgres_cannot_hold_does_not_block_the_queue(home, settings, ax, 
         run.summary, run.results = "100%\0", {"a\0": "\ud83d"}
     assert ax.json("history", "team", "sync")["waiting"] == 0
     assert ax.rows("history", "list", "--team", "--command", "odd")[0]["summary"] == "100%�"
+
+
+def test_the_doctor_tells_of_a_failing_sync(home, ax, join, server):
+    def checks():
+        return [row["status"] for row in ax.rows("doctor") if row["area"] == "team"]
+
+    assert checks() == []
+    join("--backfill")
+    assert checks() == ["ok"]
+    server.kill()
+    work(home)
+    assert checks() == ["warning"]
+    assert ax.json("history", "team", "disable") == {"enabled": False, "was_enabled": True}
+    assert checks() == []
