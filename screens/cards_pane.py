@@ -14,7 +14,7 @@ from screens.dialogs import Confirm
 from screens.results import ResultTable
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import BAD, GOOD, MUTED, WARNING, Text, labelled, plain, stacked
+from widgets.styled import BAD, GOOD, MUTED, WARNING, Text, labelled, plain, prose, stacked
 from widgets.table import Table
 
 LISTED = ("title", "type", "status", "bucket", "injections", "tokens")
@@ -26,7 +26,7 @@ STYLES = {
     "uncertain": MUTED,
     "retired": MUTED,
 }
-NO_CARDS = (
+NO_CARDS = prose(
     "No cards yet.\n\nA card is a Markdown file in ~/.ax/cards, with a title in its frontmatter.\n"
     "`ax cards install` adds the hooks that send the relevant ones to your agents."
 )

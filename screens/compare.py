@@ -48,8 +48,8 @@ class CompareScreen(AxScreen):
     SCOPED = False
     BINDINGS = [
         key("c", "columns", "Compare with", "Add or drop a column", show=True, name="compare"),
-        key("P", "reference", "Pin reference", "Pin the column that texts are scored against", show=True),
-        key("D", "word_diff", "Word diff", "Show texts as differences from the leftmost column", show=True),
+        key("P", "reference", "Pin reference", "Pin the column to score texts against", show=True),
+        key("D", "word_diff", "Word diff", "Show how texts differ from the first column", show=True),
         key("b", "group", "Group by", "Choose what the columns are grouped by", show=True, name="group"),
     ]
     DEFAULT_CSS = "CompareScreen Preview { height: 1fr; }"

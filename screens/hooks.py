@@ -31,6 +31,7 @@ NO_BACKTEST = hinted(
     "{B} replays your past calls through a guard, and shows what it would have blocked. None is run."
 )
 LISTED = ("hook", "provider", "event", "state", "fires", "blocks", "errors", "p95_ms", "last_seen")
+TITLES = {"provider": "Harness"}  # as the rest of the app calls it
 TEXTS = (
     "hook", "scope", "matcher", "owner", "trust", "settings_file", "command", "latest_error", "subject",
     "message", "reason", "session", "advice",
@@ -138,7 +139,10 @@ class HooksScreen(TabbedScreen):
             view, result = found
             for row in result.rows:
                 row["settings_file"] = row["settings_file"].replace(str(host.settings.home), "~", 1)
-            columns = [column._replace(shown=column.key in LISTED) for column in view.columns]
+            columns = [
+                column._replace(shown=column.key in LISTED, title=TITLES.get(column.key, column.title))
+                for column in view.columns
+            ]
             empty = plain("\n".join(result.summary), WARNING) if result.summary else NO_HOOKS
             self.configured.show_result(
                 replace(result, columns=columns, notes=result.summary),

@@ -11,7 +11,7 @@ from textual.widgets import Static
 from models import formats
 from models.views.registry import Link, Result, Row, View
 from screens.base import AxScreen
-from screens.results import LONG_VALUE, ResultTable, fields_of
+from screens.results import LONG_VALUE, ResultTable, fields_of, view_title
 from widgets.choices import Choices
 from widgets.keys import key
 from widgets.panes import Panes, Preview
@@ -26,11 +26,14 @@ class WithMenu(Panes):
     """The rows, with the list of views where other screens have a preview."""
 
     BINDINGS = [
-        key("tab", "swap", "Views", "Swap between the rows and the views", show=True, name="next_pane")
+        key("tab", "swap", "Views", "Swap between the rows and the views", show=True, name="next_pane"),
+        key("tab", "to_list", "Rows", "Swap between the rows and the views", show=True, name="next_pane"),
     ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action == "swap" or super().check_action(action, parameters)
+        if action == "swap":
+            return not self.preview.has_focus_within
+        return super().check_action(action, parameters)
 
     def action_to_list(self) -> None:
         self.remove_class("-swapped")
@@ -45,7 +48,7 @@ class InsightsScreen(AxScreen):
     InsightsScreen {{
         & #meaning {{ padding: 0 2; max-height: 9; }}
         & ResultTable {{ height: 1fr; }}
-        & #details {{ height: 30%; }}
+        & #details {{ height: 30%; max-height: 10; }}
         &.-narrow #details, & #details.-hidden {{ display: none; }}
         &.-wide #views {{ width: {MENU_WIDTH}; }}
     }}
@@ -75,13 +78,13 @@ class InsightsScreen(AxScreen):
     def _show(self, view: View, result: Result) -> None:
         # The table also holds the overview's rows, unseen: it filters them, and says when there are none.
         sentences = view.name == OVERVIEW and bool(self.table.keys)
-        self.table.heading = _label(view)
+        self.table.heading = view_title(view.name)
         self.table.narrow(self.filter)
         if sentences:
             self._found = {row["evidence"]: row for row in map(self.table.rows.__getitem__, self.table.keys)}
             self.findings.show([(name, _finding(row)) for name, row in self._found.items()], ruled=True)
             self.findings.border_subtitle = plain(" ".join(result.summary).rstrip("."), MUTED)
-        told = [] if view.name == OVERVIEW else [prose(view.meaning, MUTED), *result.summary]
+        told: list[Text] = [] if view.name == OVERVIEW else [prose(view.meaning, MUTED), *result.summary]
         self.meaning.update(stacked([*told, *(plain(note, MUTED) for note in result.notes)]))
         self.meaning.display = bool(told)
         had_focus = self.focused in (self.findings, self.table, None)
@@ -126,11 +129,6 @@ class InsightsScreen(AxScreen):
             self.menu.select(OVERVIEW)
 
 
-def _label(view: View) -> str:
-    name = view.name.removeprefix("insights ")
-    return name.replace("-", " ").capitalize()
-
-
 def _menu(views: Mapping[str, View]) -> list[tuple[str | None, Text]]:
     themes: dict[str, list[View]] = {theme: [] for theme in FIRST_THEMES}
     for view in views.values():
@@ -140,9 +138,9 @@ def _menu(views: Mapping[str, View]) -> list[tuple[str | None, Text]]:
     for theme, members in themes.items():
         if entries and members:
             entries.append((None, plain(f"\n{theme}", f"bold {PRIMARY}")))
-        for view in sorted(members, key=lambda view: view.name):
+        for view in sorted(members, key=lambda view: view_title(view.name)):
             meaning = fitted(plain(view.meaning, MUTED), MENU_WIDTH - 5)
-            entries.append((view.name, stacked([_label(view), meaning])))
+            entries.append((view.name, stacked([view_title(view.name), meaning])))
     return entries
 
 

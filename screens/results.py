@@ -19,8 +19,7 @@ WIDEST = 90
 NARROWEST = 18
 MAIN_TEXT = 28
 LONG_VALUE = 26  # a longer one gets a paragraph of its own in a preview
-SAID = ("title", "text", "detail", "error")  # these get one however short they are
-INTERNAL = ("seq", "signature")  # for scripts, which pass them to other commands
+SAID = ("title", "label", "text", "detail", "error")  # these get one however short they are
 PATHS = ("path", "file")  # known by their ends
 
 
@@ -136,16 +135,17 @@ class ResultTable(Table):
         main = max(texts, key=widths.__getitem__, default=None)
         figures = [column for column in self._shown if column.kind in formats.NUMERIC][:2]
 
+        first = next((column for column in self._shown if column.kind != "id"), None)
+
         def keep(place: int, column: Column) -> int:
-            """Ids and uniform columns give way first; the main text and the first figures last."""
+            """Ids and uniform columns give way first; what names a row and its first figure last."""
             if place == main or column.key == self.sort:
-                return 2
+                return 3
             uniform = len(rows) > 2 and all(row.get(column.key) == rows[0].get(column.key) for row in rows)
-            return (
-                -1
-                if column.kind == "id" or uniform
-                else int(column in figures or column.key in SAID or not place)
-            )
+            if column.kind == "id" or uniform:
+                return -1
+            telling = column in (first, *figures[:1]) or column.key in (*SAID, "errors")
+            return 2 if telling else int(column in figures)
 
         return [
             TableColumn(
@@ -168,20 +168,34 @@ def no_match(filter: str) -> Content:
 
 def fields_of(columns: Sequence[Column], row: Row) -> list[tuple[Column, str]]:
     """What a reader can use of a row, in full; ids come last."""
-    told = [c for c in columns if c.key not in INTERNAL and row.get(c.key) not in (None, "", [], {})]
+    told = [c for c in columns if (c.shown or not _internal(c)) and row.get(c.key) not in (None, "", [], {})]
     return [(c, _in_full(c, row[c.key])) for c in sorted(told, key=lambda c: c.kind == "id")]
+
+
+def _internal(column: Column) -> bool:
+    """It is there for scripts, which pass it to other commands."""
+    return column.key in ("seq", "signature") or column.key.endswith("_id")
+
+
+def view_title(name: str) -> str:
+    return name.removeprefix("insights ").removeprefix("report ").replace("-", " ").capitalize()
 
 
 def describe(columns: Sequence[Column], row: Row) -> Content:
     """A row in full: the texts that a table cuts, then the short fields in two columns."""
-    short, long = [], []
+    short: list[tuple[str, Text]] = []
+    long: list[Text] = []
     for column, text in fields_of(columns, row):
         label = column.heading or column.key.capitalize()
         if column.key not in SAID and len(text) <= LONG_VALUE and "\n" not in text:
             short.append((label, text))
+        elif column.key in SAID and column.key != "error" and not long:
+            long += ["", plain(text, "bold" if len(text) <= WIDEST else "")]
         else:
             long += [heading(label), diff_text(text) if column.key == "diff" else plain(text)]
-    return stacked([*long, *(["", labelled(short)] if short else [])])[1:]
+    if short:
+        long += ["", labelled(short)]
+    return stacked(long)[1:]
 
 
 def _in_full(column: Column, value: Any) -> str:

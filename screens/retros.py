@@ -61,7 +61,7 @@ class RetrosScreen(TabbedScreen):
         key("e", "edit", "Edit", "Edit the retro and save it", show=True),
         key("a", "accept", "Save draft", "Save the draft as it is", show=True),
         key("m", "agent", "Ask model", "Have your model write the retro", show=True),
-        key("W", "brief", "Brief", "Write a brief that asks an agent for the retro", show=True),
+        key("W", "brief", "Brief", "Write a brief for an agent to do the retro", show=True),
     ]
 
     def __init__(self, actions: RetroActions) -> None:

@@ -8,7 +8,7 @@ from screens.base import AxScreen
 from screens.dialogs import Confirm, Pick
 from widgets.keys import key
 
-SHARE = key("E", "share", "Share", "Export the marked or selected sessions as sanitised files")
+SHARE = key("E", "share", "Share", "Export sessions as sanitised files")
 KINDS = {"html": "HTML: a page for any browser", "json": "JSON: for `ax sessions show --file`"}
 
 

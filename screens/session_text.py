@@ -120,7 +120,7 @@ def sparkline(values: Sequence[int], width: int, height: int = 3) -> str:
 
 def _facts(details: Details, width: int) -> Content:
     session, count = details.session, formats.count
-    errors = plain(f"{session.tool_errors:,} failed", BAD) if session.tool_errors else None
+    errors = plain(formats.count(session.tool_errors, "error"), BAD) if session.tool_errors else None
     pairs: list[tuple[str, Text | None]] = [
         ("State", plain("● running", GOOD) if details.running else None),
         ("Started", joined([formats.moment(session.started_at), span(session)])),

@@ -28,11 +28,11 @@ Places = Sequence[tuple[str, Path]]
 COLUMNS = (
     TableColumn("when", "When", 5, keep=4, descending=True),
     TableColumn("project", "Project", 16, least=11, keep=3),
-    TableColumn("title", "Title", 200, least=37, keep=5),
+    TableColumn("title", "Title", 200, least=35, keep=5),
     TableColumn("harness", "Harness", 8, keep=1),
     TableColumn("prompts", "Prompts", 8, right=True, descending=True),
     TableColumn("calls", "Calls", 6, right=True, keep=1, descending=True),
-    TableColumn("errors", "Fail", 5, right=True, keep=2, descending=True),
+    TableColumn("errors", "Errors", 7, right=True, keep=2, descending=True),
     TableColumn("cost", "Cost", 7, right=True, keep=4, descending=True),
 )
 RESUME = key("R", "resume", "Resume", "Copy the command that resumes the session", show=True)

@@ -7,7 +7,7 @@ from models import formats
 from models.evidence import Call, Session
 from models.views import trace
 from models.views.registry import Link, Result, Row
-from models.views.transcript import calls_named, session_named
+from models.views.transcript import calls_after, calls_named, session_named
 from screens.reader import ReaderScreen
 from screens.transcript_entries import call_entry, time_of
 from widgets.entries import Entry
@@ -15,6 +15,8 @@ from widgets.styled import BAD, GOOD, MUTED, Text, joined, plain, stacked
 from widgets.transcript import TranscriptView
 
 LONGEST = 400  # characters of a command in the lines on top
+FOLLOWING = 4  # calls shown after a failure with no known fix, since a workaround may be among them
+STATUSES = {"error": "failed", "ok": "succeeded"}
 
 
 class Story(NamedTuple):
@@ -55,6 +57,8 @@ def _story(result: Result) -> Story:
     session = session_named(calls[uids[0]].session_id)
     own, *others = (_step(calls[uid], session) for uid in uids if uid in calls)
     fix = others.pop() if recovery and others else None
+    if about["hidden_failure"]:
+        own = own._replace(status="error")
     failed = bool(about["error"]) or own.failed
     facts: list[Text] = [
         plain(
@@ -64,11 +68,14 @@ def _story(result: Result) -> Story:
     ]
     if failed:
         facts += _at_a_glance(own, about["error"], fix)
-    ending = trace.ending(about).replace("_", " ")
+    status, *how = trace.ending(about)
+    ending = " · ".join([STATUSES.get(status, status), *how]).replace("_", " ")
     entries = [*_context(result.extra), _rule("call", ending, "bad" if failed else "quiet"), own]
     if others:
-        how = "in between" if fix else "that it made"
-        entries += [_rule("others", f"{formats.count(len(others), 'call')} {how}", "quiet"), *others]
+        which = "in between" if fix else "that it made"
+        entries += [_rule("others", f"{formats.count(len(others), 'call')} {which}", "quiet"), *others]
+    elif failed and not fix and (after := calls_after(calls[own.key], FOLLOWING)):
+        entries += [_rule("after", "what came next", "quiet"), *(_step(call, session) for call in after)]
     entries += [_rule(note, note, "quiet") for note in result.notes]
     if fix:
         entries += [_rule("fix", trace.worked(recovery), "good"), fix]

@@ -5,7 +5,7 @@ from textual.widgets import Static
 
 from models.views.registry import Link, Result, View
 from screens.base import AxScreen
-from screens.results import ResultTable, describe
+from screens.results import ResultTable, describe, view_title
 from widgets.panes import Panes, Preview
 from widgets.styled import MUTED, Text, joined, plain, prose, stacked
 
@@ -21,7 +21,7 @@ class ViewScreen(AxScreen):
         super().__init__()
         self.link = link
         self.summary = Static(id="summary")
-        self.table, self.preview = ResultTable(link.view.capitalize()), Preview()
+        self.table, self.preview = ResultTable(view_title(link.view)), Preview()
         self.panes = Panes(self.table, self.preview)
 
     def body(self) -> ComposeResult:

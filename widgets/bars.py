@@ -10,7 +10,7 @@ from textual.widget import Widget
 from widgets.styled import ACCENT, MUTED, Text, plain
 
 BAR_CELLS = 10
-FIRST_TO_GO = ("sort", "mark")  # from a full footer, to make room for what only this screen does
+FIRST_TO_GO = ("sort", "mark", "next_tab")  # from a full footer
 
 
 class Spot(NamedTuple):

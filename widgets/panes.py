@@ -65,6 +65,7 @@ class Panes(Horizontal):
 
     BINDINGS = [
         key("tab", "swap", "Preview", "Swap between the list and its preview", show=True, name="next_pane"),
+        key("tab", "to_list", "List", "Swap between the list and its preview", name="next_pane"),
         key("escape", "to_list", "Back", "Go back to the list", show=True, name="back"),
     ]
     DEFAULT_CSS = """
@@ -93,14 +94,12 @@ class Panes(Horizontal):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "swap":
-            return self.screen.has_class("-narrow") and not self.has_class("-alone")
+            hidden = self.screen.has_class("-narrow") and not self.preview.has_focus_within
+            return hidden and not self.has_class("-alone")
         return action != "to_list" or (self.preview.has_focus_within and not self.screen.maximized)
 
     def action_swap(self) -> None:
-        if self.preview.has_focus_within:
-            self.action_to_list()
-        else:
-            self.to_preview()
+        self.to_preview()
 
     def to_preview(self) -> None:
         self._enter(self.preview)

@@ -23,4 +23,4 @@ class TabLine(Static):
             )
             for name, note in notes.items()
         )
-        self.update(joined(labels))
+        self.update(joined(labels) + plain("   ← →", MUTED))

@@ -58,7 +58,7 @@ class TranscriptView(Lines):
         self._peeked: str | None = None  # unfolded only to show a match
         self._pattern: re.Pattern[str] | None = None
         self._matches: list[int] = []
-        self._failures = False
+        self._failures = self._prompts = False
         self._laid: dict[str, tuple[Entry, bool, list[Line]]] = {}  # by key; whether it was unfolded
         self._width = 0
         self._lines: list[list[Line]] = []  # of each entry, after any blank line above it
@@ -75,6 +75,7 @@ class TranscriptView(Lines):
         line = self._cursor_line() if selected else self.size.height // 2
         self.entries, self.notice = entries, None
         self._failures = any(entry.failed for entry in entries)
+        self._prompts = any(entry.kind == "prompt" for entry in entries)
         places = (place for place, entry in enumerate(entries) if selected and entry.key == selected.key)
         self.cursor = next(places, min(self.cursor, len(entries) - 1))
         self._new += added if selected and added > 0 else 0
@@ -114,6 +115,8 @@ class TranscriptView(Lines):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action.endswith("_match"):
             return bool(self._matches)
+        if action.endswith("_prompt"):
+            return self._prompts
         return self._failures if action.endswith("_failure") else bool(self.entries) and self.notice is None
 
     def action_down(self) -> None:

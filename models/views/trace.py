@@ -131,7 +131,7 @@ def _summary(extra: dict[str, Any], at: int | None) -> list[str]:
         "Session": f"{formats.short_id(call['session'])}  {call['project'] or ''}",
         "Instruction": instruction and cut(" ".join(instruction["text"].split()), EXAMPLE),
         "Task": task and f"{task['label']} ({task['status']})",
-        "Status": ending(call),
+        "Status": ", ".join(ending(call)),
         "Error": call["error"],
         "User said": call["feedback"],
         "Recovery": _recovered(extra["recovery"]) if call["error"] else None,
@@ -146,7 +146,7 @@ def _summary(extra: dict[str, Any], at: int | None) -> list[str]:
     ]
 
 
-def ending(call: Row) -> str:
+def ending(call: Row) -> list[str]:
     ended: list[Any] = [
         call["status"],
         call["outcome"] != "success" and call["outcome"],
@@ -154,7 +154,7 @@ def ending(call: Row) -> str:
         call["hidden_failure"] and "not flagged by the harness",
         (call["attempt"] or 0) > 1 and f"attempt {call['attempt']}",
     ]
-    return ", ".join(filter(None, ended))
+    return list(filter(None, ended))
 
 
 def _recovered(recovery: Row | None) -> str:

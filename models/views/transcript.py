@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from peewee import JSONField, fn
+from peewee import JSONField, Tuple, fn
 
 from models.errors import NotFound
 from models.evidence import Call, Event, Session, Turn
@@ -108,3 +108,8 @@ def version_of(session: Session) -> tuple[int, int, float | None, bool]:
 
 def calls_named(uids: Iterable[str]) -> dict[str, Call]:
     return {call.uid: call for call in Call.select().where(among(Call.uid, uids))}
+
+
+def calls_after(call: Call, most: int) -> list[Call]:
+    later = (Call.session_id == call.session_id) & (Tuple(Call.seq, Call.id) > Tuple(call.seq, call.id))
+    return list(Call.select().where(later).order_by(Call.seq, Call.id).limit(most))
