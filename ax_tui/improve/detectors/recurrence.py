@@ -114,11 +114,16 @@ def _failure(matcher: Matcher, sample: Sample) -> Counted:
         step
         for step in sample.failures
         if step.status == "error"
-        and not ordinary(step)
+        and not _finding(step)
         and step not in hits
         and commands.runs(step.command, work)
     ]
     return chances, sample.sessions(hits), sample.sessions(others)
+
+
+def _finding(step: Step) -> bool:
+    """A check that has only a fatal error of its own to show has found nothing: it did not run."""
+    return ordinary(step) and not step.error_line.startswith(("error: ", "fatal: "))
 
 
 def _error(matcher: Matcher, sample: Sample) -> Counted:
