@@ -136,11 +136,11 @@ def _much_the_same(failure: Step, failed: Segment, part: Segment) -> bool:
     """Whether it is the failed command again. A look or a failed check at something else is not."""
     if part.typed[0] != failed.typed[0] or commands.name(part) != commands.name(failed):
         return False
+    old, new = arguments(failed), arguments(part)
     if looks(failed) or ordinary(failure):
         # From a subfolder, the same file has a shorter path.
-        old, new = arguments(failed), arguments(part)
         return len(old) == len(new) and all(f"/{a}".endswith(f"/{b}") for a, b in zip(old, new, strict=True))
-    return part.verifies or arguments(part)[:1] == arguments(failed)[:1]
+    return part.verifies or all(a == b for a, b in zip(old[:2], new, strict=False))
 
 
 def _edits(step: Step, failure: Step, first: Segment) -> bool:

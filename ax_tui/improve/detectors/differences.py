@@ -156,6 +156,8 @@ def replaced(failure: Step, before: Segment, after: Segment) -> Change | None:
     if ordinary(failure) or (before.verifies and before.name == after.name and purpose(before) == "test"):
         return None  # it only checked something else
     gone, added = tuple(w for w in old if w not in new), tuple(w for w in new if w not in old)
+    if gone and looks(before) and before.name == after.name:
+        return None  # it only looked at something else
     # Another subcommand answers an error only about the subcommand.
     blamed = any(blames(failure, w) for w in gone if before.name == after.name or w in before.name.split())
     if (added and not gone) or (added and (alike or blamed)):

@@ -153,6 +153,18 @@ def quiet_stricter_wrapper(n, x):
 
 
 @story(sessions=9)
+def quiet_moving_on(n, x):
+    return [
+        *(("gh pr merge --squash", "no pull requests found"), "git push", f"gh pr create --title {x}"),
+        *((f"python3 {x}.py", traceback(f"ImportError: No module named {x}lib")), f"pip install {x}lib"),
+        f"python3 {x}.py",
+        *((f"curl -f localhost/{x}", "curl: (22) The requested URL returned error: 404", 22), "make routes"),
+        f"curl -f localhost/api/{x}",
+        *(("grep -n Total old.go", "grep: old.go: Is a directory", 2), "grep -n Sum new.go"),
+    ]
+
+
+@story(sessions=9)
 def quiet_talk(n, x):
     texts = (
         "no, the button should be blue",
