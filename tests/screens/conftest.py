@@ -12,13 +12,14 @@ The clock stands at NOW unless the test sets AX_NOW. `pytest --snapshot-update` 
 """
 
 import asyncio
+import gc
 import time
 from contextlib import asynccontextmanager
 
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
-from ax_tui.app import SCREENS, AxApp
+from ax_tui.app import AxApp
 from ax_tui.settings import load_settings
 from screens.base import AxScreen
 
@@ -33,6 +34,22 @@ def fixed_clock(home, monkeypatch):
     monkeypatch.setenv("AX_NOW", NOW)
     monkeypatch.setattr("screens.base.RELOAD_SECONDS", 0)
     monkeypatch.setattr("screens.base.REST_PER_WORK", 0)
+
+
+@pytest.fixture(autouse=True)
+def no_guessing(monkeypatch):
+    """After a key Textual sleeps until the processor looks idle; `User.settle` knows when the app is."""
+    for module in ("textual.app", "textual.pilot"):
+        monkeypatch.setattr(f"{module}.wait_for_idle", lambda *_: asyncio.sleep(0))
+
+
+@pytest.fixture(autouse=True)
+def fewer_collections():
+    """Drawing makes many small objects, and looking for cycles among them is a good part of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    yield
+    gc.set_threshold(*usual)
 
 
 class User:
@@ -87,12 +104,17 @@ class User:
 
     async def settle(self):
         """Wait until the screen is at rest; showing one result may ask for the next."""
-        calm = 0
+        calm, deadline = 0, time.monotonic() + PATIENCE_SECONDS
         while calm < 2:
+            assert time.monotonic() < deadline, f"Never at rest: {self._unread()}\n{self.sees}"
             calm = 0 if self._busy() else calm + 1
             await self.until(lambda: not self._busy())
             await self.pilot.pause(0)
-            self.screen._compositor.render_strips()
+            if self._unread():
+                calm = 0
+                await asyncio.sleep(0.002)
+            elif calm == 1:
+                self.screen._compositor.render_strips()  # a table asks for its rows when it is drawn
 
     async def until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -100,11 +122,16 @@ class User:
             if self.app._exception:
                 raise self.app._exception
             assert time.monotonic() < deadline, f"Still waiting, with this on the screen:\n{self.sees}"
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(0.002)
 
     def _busy(self):
         screens = [screen for screen in self.app.screen_stack if isinstance(screen, AxScreen)]
         return any(screen.jobs.busy or (screen.stale and screen is self.screen) for screen in screens)
+
+    def _unread(self):
+        nodes = [self.app, *self.screen.walk_children(with_self=True)]
+        waiting = [node for node in nodes if node.message_queue_size or node._next_callbacks]
+        return waiting or self.screen._callbacks
 
     async def matches_snapshots(self, name="", sizes=SIZES, themes=THEMES):
         """Give `name` when a test takes more than one set."""
@@ -124,7 +151,6 @@ def open_app(settings, snapshot):
     @asynccontextmanager
     async def run(size=(120, 40), *, live=False):
         app = AxApp(load_settings(), live=live)
-        app.tabs = [(number, entry.name) for number, entry in enumerate(SCREENS, 1)]
         try:
             async with app.run_test(size=size) as pilot:
                 user = User(pilot, snapshot.use_extension(SVGImageExtension))

@@ -1,11 +1,17 @@
 """What all screens share: scope, settings, help, the palette, errors, dialogs and the screen for any view."""
 
 import asyncio
+import pkgutil
 import threading
+from importlib import import_module
+from string import ascii_letters
 
 import pytest
 from textual.app import App
+from textual.widget import Widget
 
+import screens
+import widgets
 from ax_tui.app import AxApp
 from ax_tui.settings import load_settings
 from ingest.context import Progress
@@ -121,7 +127,8 @@ async def test_keys_work_while_a_query_runs_and_only_the_latest_is_shown(open_ap
         screen.fetch(None, lambda: "second", shown.append, lane="test")
         screen.fetch(None, lambda: "third", shown.append, lane="test")
         await user.pilot.press("j")
-        assert (screen.table.cursor, shown) == (1, [])
+        await user.until(lambda: screen.table.cursor == 1)
+        assert shown == []
         gate.set()
         await user.settle()
         assert shown == ["third"]
@@ -254,3 +261,20 @@ async def test_a_line_of_text_is_asked_for(open_app):
             await user.settle()
             await user.press(*keys)
         assert answers == ["[/x] q1", None]
+
+
+def test_a_letter_has_one_meaning_on_every_screen():
+    names = {}
+    for package in (screens, widgets):
+        for module in pkgutil.iter_modules(package.__path__):
+            import_module(f"{package.__name__}.{module.name}")
+    pending = [Widget]
+    while pending:
+        kind = pending.pop()
+        pending += kind.__subclasses__()
+        if kind.__module__.startswith(("screens.", "widgets.")):
+            for binding in vars(kind).get("BINDINGS", ()):
+                for letter in set(binding.key.split(",")) & set(ascii_letters) - set("jk"):
+                    names.setdefault(letter, set()).add(binding.id)
+    assert names["a"] == {"accept"}
+    assert {letter: found for letter, found in names.items() if len(found) > 1} == {}

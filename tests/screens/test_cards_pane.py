@@ -30,7 +30,7 @@ async def test_downvote_and_review_by_key(open_app, deck, ax):
         await user.matches_snapshots()
         await user.press("a")
         assert "make assets" in user.sees
-        await user.press("tab", "enter", "g", "d")
+        await user.press("tab", "enter", "g", "minus")
         assert "noisy" in user.sees
         await user.press("x", "escape", "enter")
         assert "s2" in user.sees
@@ -45,6 +45,6 @@ async def test_downvote_and_review_by_key(open_app, deck, ax):
 async def test_with_no_good_card_it_says_how_to_begin_and_what_is_wrong(open_app, home):
     Deck(home).raw("notes.md", "No frontmatter.")
     async with open_app() as user:
-        await user.press("6", "left", "d", "a", "x")
+        await user.press("6", "left", "minus", "a", "x")
         assert "ax cards install" in user.sees
         assert "Skipped" in user.sees

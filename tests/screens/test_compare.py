@@ -44,7 +44,7 @@ async def test_the_picker_adds_and_drops_columns(open_app, tries):
         await user.type("repo")
         await user.press("enter")
         assert labels(user) == ["aaaaaaaa", tries[2][:8], "bbbbbbbb"]
-        await user.press("f", "down", "enter", "c", "enter")  # the pinned one is dropped
+        await user.press("P", "down", "enter", "c", "enter")  # the pinned one is dropped
         assert labels(user) == [tries[2][:8], "bbbbbbbb"] and user.screen.pinned is None
 
 
@@ -55,12 +55,12 @@ async def test_marked_runs_with_a_reference_and_the_word_diff(open_app, monkeypa
     async with open_app() as user:
         await user.press("4", "left", "space", "space", "space", "c")
         assert labels(user) == ["Run 1", "Run 2", "Run 3"] and "ROUGE-L" not in user.sees
-        await user.press("f")
+        await user.press("P")
         await user.type("run 1")
-        await user.press("enter", "w")
+        await user.press("enter", "D")
         assert "word diff from Run 1" in user.sees and "Run tests every test" in user.sees
         await user.matches_snapshots()
-        await user.press("w", "G")
+        await user.press("D", "G")
         assert "Run tests every test" not in user.sees and "ROUGE-L" in user.sees
 
 

@@ -56,7 +56,7 @@ async def test_each_breakdown_leads_to_its_sessions_and_on_to_a_transcript(open_
         for by, name in (("project", "shop"), ("branch", "cart"), ("harness", "codex"), ("role", "subagent")):
             await user.press("b")
             assert f"By {by}" in user.sees and name in user.sees
-        await user.press("B", "j", "enter")
+        await user.press("left", "j", "enter")
         assert "Add a retry" in user.sees and "Fix the login" not in user.sees
         await user.press("enter")
         assert "added" in user.sees

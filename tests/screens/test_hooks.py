@@ -63,7 +63,7 @@ async def test_backtest_then_install_and_remove_behind_a_diff(open_app, history,
     async with open_app() as user:
         await user.press("6")
         assert "No hook is configured" in user.sees
-        await user.press("b", "enter")
+        await user.press("B", "enter")
         assert "1 of 2 calls" in user.sees and "git push --force" in user.sees
         await user.press("enter")
         assert "Ship it" in user.sees

@@ -2,6 +2,9 @@ import pytest
 
 from ax_tui.catalog import all_views
 from ax_tui.demo.claude import ClaudeSession
+from models.evidence import Call
+from models.views.registry import Link
+from tests.screens.histories import HOSTILE
 
 
 @pytest.fixture
@@ -17,12 +20,14 @@ def history(home, refresh):
 async def test_from_a_finding_down_to_the_transcript_and_back(open_app, history):
     async with open_app() as user:
         await user.press("2")
-        assert "`deploy` failed in 4 of 4 sessions" in user.sees and "[/x]" in user.sees
+        assert "deploy failed in 4 of 4 sessions" in user.sees and "[/x]" in user.sees
         await user.matches_snapshots()
         await user.press("enter")
         assert "Calls 4" in user.sees
         await user.press("enter")
-        assert "Ship release 4" in user.sees and "Trace" in user.sees
+        assert "Ship release 4" in user.sees and "✓ Bash deploy --prod" in user.sees
+        assert user.sees.index("── Failed") < user.sees.index("── Worked") < user.sees.index("│ deployed")
+        await user.matches_snapshots("trace")
         await user.press("enter")
         assert "Shipped." in user.sees and "region is not set" in user.sees
         await user.press("escape", "escape", "escape")
@@ -56,3 +61,18 @@ async def test_with_nothing_to_report_it_says_what_would_fill_it(open_app):
     async with open_app() as user:
         await user.press("2")
         assert "Nothing stands out" in user.sees
+
+
+async def test_the_trace_of_a_failure_that_nothing_fixed(open_app, home, refresh):
+    session = ClaudeSession(home).prompt(HOSTILE)
+    session.shell(f"run {HOSTILE}", f"error: {HOSTILE}", exit_code=1).read("NOTES.md", "Ask first.")
+    refresh()
+    async with open_app() as user:
+        user.app.open_link(Link("trace", {"action_id": Call.get(status="error").uid}))
+        await user.settle()
+        assert "No later call of its kind worked" in user.sees and "✓" not in user.sees
+        assert "✗ Bash run [/x] [b unclosed" in user.sees and "\x1b" not in user.sees
+        assert user.sees.index("What came next") < user.sees.index("Read NOTES.md")
+        user.app.open_link(Link("trace", {"action_id": "zz"}))
+        await user.settle()
+        assert "No call has an id" in user.sees

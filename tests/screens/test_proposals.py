@@ -199,7 +199,7 @@ async def test_x_then_enter_rejects(open_app, found):
 async def test_a_picked_and_edited_wording_is_what_gets_written(open_app, settings, root):
     proposed(settings, root)
     async with open_app() as user:
-        await user.press("4", "n")
+        await user.press("4", "w")
         assert "(2 of 2)" in user.sees
         await user.press("e")
         await user.type(" Ever.")

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -79,7 +80,7 @@ async def test_enter_opens_the_transcript_or_the_proposal(open_app, history):
 
 async def test_a_brief(open_app, history, home):
     async with open_app() as user:
-        await user.press("5", "b")
+        await user.press("5", "W")
         path = home / f".ax/tasks/retro/{history.id}.md"
         assert path.exists() and str(path) in user.toasts[0]
 
@@ -94,11 +95,11 @@ async def test_a_model_is_asked_only_after_a_yes(open_app, history, monkeypatch)
     monkeypatch.setattr(model_call, "_find", lambda settings, program: program)
     monkeypatch.setattr(model_call, "_claude", claude)
     async with open_app() as user:
-        await user.press("5", "w")
+        await user.press("5", "m")
         assert "Claude Code (haiku)" in user.sees and NO_MAKE in user.sees
         await user.press("enter")
         assert prompts == []
-        await user.press("w", "tab", "enter")
+        await user.press("m", "tab", "enter")
         assert len(prompts) == 1 and NO_MAKE in prompts[0]
         assert (retro_of(history).tried, retro_of(history).source) == ("From the model", "agent")
 
@@ -106,7 +107,7 @@ async def test_a_model_is_asked_only_after_a_yes(open_app, history, monkeypatch)
 async def test_without_a_model_it_says_so(open_app, history, monkeypatch):
     monkeypatch.setattr(model_call, "_find", lambda settings, program: None)
     async with open_app() as user:
-        await user.press("5", "w")
+        await user.press("5", "m")
         assert "No model to ask" in user.toasts[0]
 
 
@@ -127,5 +128,42 @@ async def test_empty_tabs_say_what_fills_them(open_app):
         await user.press("5")
         for notice in ("No session awaits", "No retros yet", "Nothing recurs yet"):
             assert notice in user.sees
-            await user.press("e", "a", "w", "b", "enter", "y", "right")
+            await user.press("e", "a", "m", "W", "enter", "y", "right")
         assert user.toasts == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="The stand-in for the model is a shell script.")
+async def test_leaving_ends_a_model_call(open_app, history, home, monkeypatch):
+    program, started = home / "claude", home / "pid"
+    program.write_text(
+        f"#!/bin/sh\necho $$ > '{started}.new'\nmv '{started}.new' '{started}'\nexec sleep 60\n"
+    )
+    program.chmod(0o755)
+    monkeypatch.setattr(model_call, "_find", lambda settings, name: str(program))
+    async with open_app() as user:
+        await user.press("5", "m", "tab")
+        asked = user.app.screen_stack[0]._asked
+        await user.pilot.press("enter")
+        await user.until(started.exists)
+        assert asked
+    await user.until(lambda: not asked)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(started.read_text()), 0)
+    assert retro_of(history) is None
+
+
+async def test_a_pattern_opens_its_proposal_and_escape_leads_back(open_app, home, settings, refresh):
+    sessions = [troubled(home, day) for day in (3, 4, 5, 6)]
+    refresh()
+    for session in sessions:
+        versions.save(settings, find_session(session.id), LESSON, "manual")
+    refresh()
+    async with open_app() as user:
+        await user.press("5", "left")
+        table = user.screen.tables["Patterns"]
+        name, pattern = next((name, row) for name, row in table.rows.items() if row["proposal"])
+        table.select(name)
+        await user.press("enter")
+        assert user.screen.queue.row["id"] == pattern["proposal"] and "a Accept" in user.lines[-1]
+        await user.press("escape")
+        assert user.screen.tab == "Patterns"

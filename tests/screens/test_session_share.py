@@ -24,8 +24,11 @@ async def test_the_selected_session_is_saved_only_after_agreement(open_app, home
 
 
 async def test_marked_sessions_are_saved_as_json(open_app, home, history, ax):
-    async with open_app() as user:
-        await user.press("space", "space", "E", "down", "enter")
+    async with open_app((80, 24)) as user:
+        assert "Share" not in user.lines[-1]
+        await user.press("space", "space")
+        assert "c Compare  E Share" in user.lines[-1]
+        await user.press("E", "down", "enter")
         assert "Share 2 sessions" in user.sees
         await user.press("tab", "enter")
     saved = [ax.json("sessions", "show", "--file", path) for path in home.glob("ax-session-*.json")]

@@ -27,7 +27,7 @@ def line_of(user, text):
 async def test_the_list_and_its_preview(open_app, history):
     async with open_app() as user:
         assert line_of(user, "Fix login") < line_of(user, "Speed up") < line_of(user, "coupon")
-        for shown in ("Sessions 3", "2 prompts · 6 calls · 2 failed", "✗ pytest -q", "src/auth.py", "peak"):
+        for shown in ("Sessions 3", "2 prompts · 6 calls · 2 errors", "✗ pytest -q", "src/auth.py", "peak"):
             assert shown in user.sees
         await user.matches_snapshots()
         await user.press("j")

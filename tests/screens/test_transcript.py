@@ -3,6 +3,7 @@ import pytest
 from ax_tui.demo.claude import ClaudeSession
 from ax_tui.demo.codex import CodexSession
 from models.evidence import Call
+from models.views import transcript as queries
 from models.views.registry import Link
 from tests.screens.histories import login_session
 
@@ -120,3 +121,37 @@ async def test_a_fork_leads_to_the_history_that_it_copied(open_app, home, refres
         assert "Continues from Fix login redirect" in user.sees and "The login page" not in user.sees
         await user.press("enter")
         assert "The login page" in user.sees
+
+
+async def test_a_long_one_is_laid_out_as_it_is_read(open_app, home, refresh):
+    session = ClaudeSession(home).prompt("Go")
+    for number in range(450):
+        session.shell(f"step {number}", f"first {number}\nlast {number}", exit_code=int(number == 230))
+    refresh()
+    async with open_app((80, 24)) as user:
+        await user.press("enter", "o", "G")
+        assert "last 449" in user.lines[-3]
+        await user.press("f")
+        assert selected(user) == "step 230" and "first 229" in user.sees and "last 231" in user.sees
+        for _ in range(3):
+            before = user.lines[3]
+            await user.press("pageup")
+            assert before != user.lines[3]
+            await user.press("pagedown")
+            assert before[8:-2] == user.lines[3][8:-2]
+            await user.press("pageup")
+        await user.press("g")
+        assert "❯ Go" in user.lines[3]
+
+
+def test_only_what_changed_is_read_again(home, settings, refresh):
+    session = ClaudeSession(home).prompt("Go").shell("make", "done")
+    refresh()
+    stored = queries.session_named(session.id)
+    before = queries.transcript(stored, {}).records
+    Call.update(status="error", exit_code=2).execute()
+    session.reply("Built.")
+    refresh()
+    prompt, call, reply = queries.transcript(stored, before).records.values()
+    assert prompt is next(iter(before.values()))
+    assert (call.exit_code, reply.text) == (2, "Built.")
