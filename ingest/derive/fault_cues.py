@@ -20,7 +20,8 @@ _BAD = (
     r"|noisy|brittle|fragile|hacky|useless|pointless|silly|dumb|terrible|awful|horrible|excessive|false|stale"
     r"|outdated|out of date|inaccurate|inconsistent|incomplete|invalid|duplicated|unused|unreadable|unrelated"
     r"|irrelevant|backwards|reversed|inverted|swapped|misaligned|cut off|truncated|blank|empty|stuck|broken"
-    r"|a workaround|a lot of|slower|deprecated|unchanged|hard to \w+|too \w+)"
+    r"|a workaround|a lot of|slower|deprecated|unchanged|hard to \w+|too \w+"
+    r"|to (?:much|many|big|small|long)|poor|cheap|shaky|distorted|not (?:good|great|useful|helpful))"
 )
 _WORK = r"(?:changes?|fix|edits?|patch|commit|refactor\w*|update|version|solution|approach|code|plan|answer)"
 
@@ -31,7 +32,7 @@ _AS_VERB = r"(?! (?:\w+ )?(?:is|are|was|fails|failed|does|did|broke|still|shows|
 _SUPPOSED = re.compile(
     r"\b(?:(?<!as )if|whether|unless|in case|until|make sure|making sure|ensure|so that|so (?:it|we|they)"
     r"|(?:check|verify|confirm|test|assert)s? (?:that|for)|(?:a|any|tests?|case) (?:\w+ )?(?:where|for when)"
-    r"|anything|whatever)\b[^,;$\n]*"
+    r"|cases (?:where|when)|you(?:'re| are) saying|anything|whatever)\b[^,;$\n]*"
     # Nor does the object of an order or of an open question: "log an error", "are there any unused files?"
     r"|(?<=\^)(?:add|create|implement|write|show|display|return|raise|throw|log|print|handle|look for|check"
     r"|find|list|review|document|test|bump|any|what (?:would|happens))"
@@ -50,6 +51,7 @@ NEW_WORK = re.compile(
 )
 OTHERS_WORDS = re.compile(
     r"\breview(?:er)?s? (?:comment|feedback|said|says|left)|\bpr comment|\banother (?:issue|bug)"
+    r"|\b(?:someone|somebody|a user|users)(?: else)? (?:reported|said|says)"
 )
 # These read the message as typed, since `sentences` drops its first small words and what was pasted.
 AGREES = re.compile(
@@ -59,7 +61,8 @@ AGREES = re.compile(
     re.I | re.S,
 )
 OBJECTS = re.compile(
-    r"\W*(?:(?:hm+|ok|okay|yes|yeah|well|better|close|closer|almost|nearly)\W+)?(?:but|however)\b", re.I
+    r"\W*(?:(?:hm+|ok|okay|yes|yeah|well|better|close|closer|almost|nearly)\W+)?(?:but|however)\b(?!.*\?)",
+    re.I,
 )
 PASTED_ERROR = re.compile(
     r"(?:Error|error(?:\[\w+\]| TS\d+)?|ERROR|Exception|panic|fatal): |Traceback \(most|FAIL(?:ED)?\b|ERR[_!]"
@@ -78,9 +81,10 @@ _CUES = (
         \byou(?:'ve| have)? (?:accidentally|wrongly|mistakenly|never|only \w+ed|made (?:that|it|this) up)\b
         \byou (?:still need|still have|weren't|were not|aren't|lost|dropped|misspel\w+|hallucinat\w+|lied)\b
         \b(?:used to work|worked (?:fine )?before|was (?:fine|better|working) before|other way a?round)\b
-        \^(?:restore|go back to|switch back|change \S+ back|scrap|scratch that)\b
+        \^(?:just )?(?:restore|go back to|switch back|change \S+ back|scrap|scratch that)\b
         \^(?:i|we) (?:didn't|did not|never) (?:want|meant?|say|said|tell|told|agree)
-        \^i (?:only )?(?:wanted|expected|asked)\b
+        \^(?:what )?i (?:only )?(?:wanted|expected|asked|was expecting|would have (?:thought|expected))\b
+        \^(?:is|are|do|does) [^$]{{1,40}}\breally\b[^$]*\?|\b(?:remove|delete|drop) [^$,]{{1,50}} again\b
         \^i(?:'m| am| was) (?:asking|talking|referring)\b|\bi(?:'m| am) not (?:convinced|happy|sold|seeing)\b
         \byou(?:'re| are) (?:confusing|mixing|assuming|ignoring|guessing|over\w+ing|looking at)\b
         \byou (?:said|claimed|told me)\b[^$]* but\b|\^(?:read|look at|check) (?:it|that|\w+ \w+) again\b
@@ -92,12 +96,13 @@ _CUES = (
     (
         2,
         rf"(?<!\bi)(?<!\bwe)(?<!\byou)(?<!which)(?<!and)(?<!but)(?<!,)(?<!\w that) {_NOT} |'s not "
-        rf"|\^nothing \w+|\bnever \w+s\b|\^i can't ",
+        rf"|(?:\^|\b(?:is|and|but) )nothing\b|\bnever \w+s\b|\^i can't ",
     ),
     # A poor opinion.
     (2, rf"(?:'s|\b(?:is|are|was|looks?|feels?|seems?|sounds?|reads?|got)) (?:like )?{_DEGREE}{_BAD}\b"),
     # One thing in place of another.
-    (3, r"(?:\^|[,;] )not (?!sure|yet|just|only|now|really)|\brather than\b|\bnot \S+(?: \S+)? but\b"),
+    (3, r"(?:\^|[,;] )not (?!sure|yet|just|only|now|really|\w+ed\b)"),
+    (2, r"(?<!\^)\brather than\b|\bnot \S+(?: \S+)? but\b|\bbut not\b|\bshould(?:n't| not)\b"),
     # A question that asks for a defence.
     (
         2,
@@ -111,14 +116,29 @@ _CUES = (
         2,
         r"""
         (?:\^|, )(?:we|i) (?:don't|do not|never) (?:want|use|do|need|support|allow|think|see)\b
-        \^(?:let's not|avoid|no more)\b|\bno need\b|\bthere(?:'s| is| are) (?:no|already)\b|\bwe already\b
+        \^(?:let's not|avoid|no more)\b|\bthere(?:'s| is| are) (?:no|already)\b|\bwe already\b
         \^\^(?:just )?(?:remove|drop|delete|get rid of|take out|lose) (?:that|those|this|these|all th)
-        \^\^(?:leave|get rid of) |\bi don't want\b|\b(?:already (?:exists?|has|does|did|have))\b
+        \bget rid of\b|\balready (?:exists?|does|did|have)\b|\bis already (?:in|there)\b
         """,
     ),
     # It goes on, or has begun, to go wrong.
-    (2, r"\b(?:it|that|this|i|\w+s) still\b|\^still\b|\bkeeps \w+ing"),
-    (2, r"\^now (?:it|i get|i see|i can't|the|there|nothing)\b|\b(?:is|are) now (?:\w+er than|too)\b"),
+    (2, r"(?<!should )(?<!can )(?<!we )(?<!will )\bstill\b(?![^$]*\?)|\bkeeps \w+ing|\bbut again\b"),
+    (2, r"\^now (?:it|i get|i see|i can't|the(?! question| next)|there|nothing|\w+'re \w+ing)\b"),
+    (
+        2,
+        r"""
+        \b(?:is|are) now (?:\w+er than|too)\b
+        \^(?:it|they|th\w+(?: \w+)?) (?:is |are )?(?:just|only) \w+(?:s|ing)\b
+        """,
+    ),
+    # It says outright that there is a fault.
+    (
+        2,
+        r"""
+        \bthere(?:'s| is| seems to be) an? (?:\w+ )?(?:issue|problem|bug)
+        \b(?:small|one|only) (?:issue|problem)\b
+        """,
+    ),
     (2, r"\bi(?:'m)? (?:get|got|getting) (?:an? |this )?(?:[45]\d\d|error|warning)"),
     (1, r"\b(?:(?:is|are) now|anymore|i only (?:get|see)|twice|slower|worse)\b|, but (?:it|the|now)\b"),
     # It points at what the agent has just done or said.

@@ -20,9 +20,9 @@ WRONG_TARGET = _words(
 STOP_DOING = _words(
     "stop_doing",
     """^^stop | ^stop *ing | ^^don't | ^^do not | ^^never | ^don't use | ^do not use | ^no need
-    , no need for | ^undo | ^revert | ^roll back | you undo | you revert | can undo | undo that
+    ^^i don't want | ^undo | ^revert | ^roll back | you undo | you revert | can undo | undo that
     undo this | revert that | revert this | revert it | revert the | revert your | i undid | i reverted
-    put it back | change it back | put * back$ | bring back | like that again | like it was | like before
+    put it back | change it back | put * back$ | bring back | like that again | like it was
     as it was | kill this | kill that | you shouldn't | you should not | you should never | you must not
     you don't need to | don't do that | don't do this | i don't want you | i don't want that
     i don't want this | leave it alone | stay as is | stay as it | not supposed to | やめて | しないで
@@ -55,7 +55,7 @@ REVISE = _words(
     "revise_direction",
     """instead | ^^actually | ^^wait | ^^hold on | ^^hang on | i'd rather | i would rather | i'd prefer
     i would prefer | i prefer | i actually want | i don't like | i do not like | not a fan | start over
-    ^redo | do it properly | ^^just use | ^^only | use *, not | use * not the | that's horrible | is ugly
+    i hate | ^redo | do it properly | use *, not | use * not the | that's horrible | is ugly
     looks ugly | is hacky | is a hack | cleaner way | 代わりに | やり直 | ^待って | ^等等 | 应该用 | 대신
     en vez de | en lugar de | au lieu de | plutôt | stattdessen | anstatt | em vez de | ao invés | вместо""",
 )
@@ -105,6 +105,7 @@ FRICTION = _words(
 REFUSAL = _words(
     "refusal",
     """^^no, | ^^no$ | ^^no - | ^^no no | ^^no i | ^^no it | ^^no we | ^^no you | ^^no don't | ^^no use
+    ^^no not | ^^no try | ^^no remove | ^^no make | ^^no keep | ^^no do | ^^no let's | ^^no this | ^^no its
     ^^no the | ^^no just | ^^no that | ^^nope | ^^nah | ^^いいえ | ^^いや | ^^不是 | ^^아니 | ^^non,
     ^^nein | ^^não, | ^^нет""",
 )
@@ -112,9 +113,9 @@ REFUSAL = _words(
 FAULT = _words(
     "fault_report",
     """fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
-    a crash | crashes | crashed | broke | panic: | tests are unhappy | can't see | don't see
+    a crash | crashes | crashed | broke | panic: | can't see | don't see | can't find | not able to
     doesn't show | not showing | is missing | are missing | is gone | disappeared | エラーが | 失敗し
-    报错 | throws | hangs | freezes | exploded | blew up | blows up | regression | is red | went red
+    报错 | throws | hangs | freezes | blew up | blows up | regression | is red | went red
     落ちる | 落ちます | 表示されない | 表示されません | 崩れ | 没有生效 | 没反应 | 失败 | 에러 | 오류 | falla
     da error | échoue | une erreur | fehlermeldung | schlägt fehl | deu erro | ошибка | падает""",
 )
@@ -127,7 +128,7 @@ HINTS = (
     ),
     _words(
         "hint_demand",
-        """^^use | ^^just | ^^keep | should be | should have | should use | must | rather than | better to
+        """^^use | ^^just | ^^keep | ^^only | should | must | better to
         i wanted | i expected | supposed to | try again | すれば良い""",
     ),
     _words(
@@ -145,7 +146,7 @@ HARMLESS = _words(
     check *still | verify *still | ^what *still | ^which *still | ^how many *still | stop the server
     not bad | why not$ | sure, why not | doesn't matter | does not matter | no rush | i'm not sure | my bad
     not urgent | error is gone | errors are gone | actually that's perfect | actually that's fine
-    i was wrong | fucking great | fucking awesome | fucking amazing""",
+    i was wrong | ^instead of | fucking great | fucking awesome | fucking amazing""",
 )
 
 APPROVAL = _words(

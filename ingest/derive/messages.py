@@ -144,7 +144,7 @@ class Classifier:
         agrees = fault_cues.AGREES.match(text, 0, PASTE_READ) is not None
         if agrees and len(text) <= SHORT // 2:
             return None
-        if now.edited and self._fault.search(said):
+        if (now.edited or (now.has_edited and len(said) <= SHORT // 2)) and self._fault.search(said):
             return FAULTED
         if (now.edited or now.has_edited) and fault_cues.PASTED_ERROR.search(text, 0, PASTE_READ):
             return FAULTED
@@ -157,7 +157,7 @@ class Classifier:
         brief = len(said) <= SHORT
         weight += now.edited or now.interrupted
         weight += brief and (now.interrupted or (cues > 1 and now.has_edited and not now.edited))
-        return HINTED if weight >= ENOUGH + (not brief) + agrees else None
+        return HINTED if weight >= ENOUGH + 2 * (not brief) + agrees else None
 
 
 def classify_prompt(text: str, **situation: bool) -> Signal:

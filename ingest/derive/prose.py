@@ -12,8 +12,8 @@ _PASTED = re.compile(
 _PATH = re.compile(r"(?<!\S)['\"@]?[\w.~:-]*[/\\][\w.-]+[/\\.][!-~]*", re.ASCII)
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。?!])(?=[^\x00-\x7f])|\s*\n\s*")
 _FILLER = re.compile(
-    r"(?:(?:ok|okay|oh|ah|hm+|um+|uh|so+|well|yeah|yes|alright|hey|dude|btw|also|and|but|sorry|please|pls)\b"
-    r"[\s,.!:-]+|[\s*•¿¡-]+)*"
+    r"(?:(?:ok|okay|oh|ah|hm+|um+|uh|so+|well|yeah|yes|alright|hey|dude|btw|also|and|but|sorry|please|pls"
+    r"|honestly)\b[\s,.!:-]+|[\s*•¿¡-]+)*"
 )
 _WORD = re.compile(r"[a-z']+")
 _PUNCTUATION = str.maketrans("’‘´？！，", "'''?!,")
