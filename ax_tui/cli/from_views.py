@@ -126,8 +126,8 @@ def _pick(what: str) -> str:
         raise UsageError(f"There is no {what} to pick from yet.")
     for number, choice in enumerate(choices, 1):
         warn(f"{number:3}  {choice}")
-    number: int = ask(f"Which {what}", f"--{what} a name", type=click.IntRange(1, len(choices)))
-    return choices[number - 1]
+    picked: int = ask(f"Which {what}", f"--{what} a name", type=click.IntRange(1, len(choices)))
+    return choices[picked - 1]
 
 
 def _parameter(param: Param) -> click.Parameter:

@@ -2,6 +2,8 @@
 
 import re
 
+from models.formats import clip
+
 LINE = 300
 CAUSE = 90
 
@@ -91,7 +93,7 @@ def likeliest_line(lines: list[str], programs: set[str]) -> str | None:
 
 def shown(line: str) -> str:
     line = " ".join(line.split())
-    return line if len(line) <= LINE else line[: LINE - 1] + "…"
+    return clip(line, LINE)
 
 
 def cause(line: str) -> str:

@@ -13,6 +13,7 @@ from ingest.derive.messages import Classifier, Signal
 from ingest.derive.prose import own_words
 from models.calls import CallFact
 from models.evidence import Call, Event, Session, Turn
+from models.formats import clip
 from models.messages import MessageSignal, Ngram, ReactionEvent
 from models.settings import Settings
 from models.store import among, evidence
@@ -140,7 +141,7 @@ class _Walk:
 
     def _keep(self, step: Step, origin: str, signal: Signal, *, halts: bool = False) -> None:
         line = " ".join((step.text or "")[: 2 * EXCERPT].split())
-        excerpt = line if len(line) <= EXCERPT else line[: EXCERPT - 1] + "…"
+        excerpt = clip(line, EXCERPT)
         reacts_to = self.reply if signal.reacts else None
         place = (self.session, step.uid, step.seq, step.at)
         self.signals.append((*place, origin, *signal, signal.corrects, halts, reacts_to, excerpt))
