@@ -99,7 +99,7 @@ class _Finder:
 
     def _best(self, model: Any, index_name: str, match: str, condition: Any, newest: Any) -> Result:
         """The ids of the best hits. Texts are fetched afterwards, so that the sort carries none."""
-        index = Table(index_name, ("rowid", "rank")).alias(index_name)
+        index: Any = Table(index_name, ("rowid", "rank")).alias(index_name)
         query = model.select(model.id).from_(index, model)
         # The `+` keeps SQLite from running the search again for each row of the table.
         linked = model.id == SQL(f"+{index_name}.rowid")
