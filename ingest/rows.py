@@ -15,6 +15,7 @@ EXCERPT = 1200
 FAILURE_EXCERPT = 2400
 READ_EXCERPT = 450  # a file that was read says nothing of how the call went
 BRIEF = 8000  # an agent's brief to another can hold a whole history
+COMMAND = 200_000  # every later stage parses it, so it needs a bound
 DIFF = 3000
 ARGUMENT = 300
 ARGUMENTS = 8000
@@ -267,7 +268,7 @@ class _Builder:
             self._name(call.target),
             _label(call.description),
             _label(call.feedback, 4 * EXCERPT),
-            call.command and mask(call.command),
+            call.command and excerpt(call.command, COMMAND),
             stored,
             _label(output, _excerpt_size(call)),
             _label(call.diff, DIFF),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec.structs import astuple
@@ -48,7 +48,7 @@ class Writer:
                     self.drop(session.id, other)
         for table, rows in session.rows.items():
             if rows:
-                self._store(table, rows, file_id)
+                self._store(table, cast("dict[str, Any]", rows), file_id)
 
     def twins(self, file_id: int) -> set[str]:
         """The other sources of the sessions to which this one gave records."""

@@ -143,7 +143,7 @@ def _open(path: str, offset: int) -> Iterator[IO[bytes]]:
         try:
             stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             stream.seek(offset)
-            yield io.BufferedReader(stream, 1 << 18)  # type: ignore[type-var]
+            yield io.BufferedReader(stream, 1 << 18)
         except zstandard.ZstdError as error:
             raise SourceError(str(error)) from None
 

@@ -8,6 +8,9 @@ import time
 import pytest
 import zstandard
 
+from ingest.rows import COMMAND
+from models.evidence import Call
+
 T = "2026-03-02T10:00:0{}Z".format
 PRICES = """
 [prices.m]
@@ -513,3 +516,15 @@ def test_a_file_in_place_of_a_home(ax, put):
     put(CLAUDE + "a.jsonl", reply("1"))
     assert totals(ax, "output") == [100]
     assert ax("doctor").status == 0
+
+
+def test_an_endless_command_keeps_both_ends(put, refresh):
+    command = f"echo {'word ' * COMMAND}&& make"
+    put(
+        CLAUDE + "a.jsonl",
+        reply("1", content=[{"type": "tool_use", "name": "Bash", "input": {"command": command}}]),
+    )
+    refresh()
+    stored = Call.get().command
+    assert (stored[:9], stored[-7:]) == ("echo word", "&& make")
+    assert len(stored) < COMMAND + 100
