@@ -215,8 +215,8 @@ class _Builder:
             self._put("turn", record, record.key, record.kind, text)
         elif isinstance(record, records.Event):
             data = _encode(mask_data(record.data, 8 * EXCERPT)).decode() if record.data else "{}"
-            name, text = self._name(record.name), _label(record.text, EXCERPT)
-            self._put("event", record, record.key, record.kind, name, record.status, text, data)
+            name, said = self._name(record.name), _label(record.text, EXCERPT)
+            self._put("event", record, record.key, record.kind, name, record.status, said, data)
 
     def _put(self, table: str, record: records.Record, key: str, *values: Any) -> str:
         uid = record_uid(self.harness, table, key)
