@@ -53,7 +53,7 @@ class Bench:
             python = self.work / name / "bin/python"
             if not python.exists():
                 subprocess.run([sys.executable, "-m", "venv", self.work / name], check=True)
-            subprocess.run([python, "-m", "pip", "install", "-qq", *packages], check=True)  # type: ignore[misc]
+            subprocess.run([python, "-m", "pip", "install", "-qq", *packages], check=True)
         if not (self.work / "ccusage").exists():
             subprocess.run(
                 ["npm", "install", "--silent", "--prefix", self.work / "ccusage", CCUSAGE], check=True

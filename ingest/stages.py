@@ -23,9 +23,9 @@ AFTER_TRANSCRIPTS = (
     # After git, which finds the repositories whose own skills these read.
     Stage("skills", "ingest.skills:read_skills", derived=False),
     Stage("commands", "ingest.skills:read_commands", derived=False),
-    Stage("outcomes", "ingest.derive.outcomes:run", version=2),
+    Stage("outcomes", "ingest.derive.outcomes:run"),
     Stage("tasks", "ingest.derive.tasks:run"),
-    Stage("signals", "ingest.derive.signals:run", version=2),
+    Stage("signals", "ingest.derive.signals:run"),
     Stage("turn-analysis", "ingest.derive.turn_analysis:run"),
     Stage("session-health", "ingest.derive.session_health:run"),
     Stage("closure", "ingest.derive.closure:run"),

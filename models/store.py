@@ -16,7 +16,7 @@ WAIT_SECONDS = 20
 
 # Without an adapter, sqlite3 searches for one at every None and bool: a third of the time of an insert.
 sqlite3.register_adapter(bool, int)
-sqlite3.register_adapter(type(None), {}.get)
+sqlite3.register_adapter(type(None), dict[None, None]().get)
 
 
 class _Ledger(SqliteDatabase):

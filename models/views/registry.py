@@ -175,7 +175,8 @@ class View:
         given = self._named(raw)
         for param in self.params:
             value = given.get(param.name)
-            if isinstance(value, str) and list in map(get_origin, (param.type, *get_args(param.type))):
+            kinds: list[Any] = [get_origin(kind) for kind in (param.type, *get_args(param.type))]
+            if isinstance(value, str) and list in kinds:
                 given[param.name] = [value]
         try:
             return dict(self.model(**given))

@@ -82,7 +82,7 @@ def _associations(scope: Scope) -> dict[str, Counter[str]]:
     invocations = Event.select(Event.name, fn.count()).where(_invoked(scope)).group_by(Event.name)
     commits = invocations.select(Event.name, fn.count(Produced.commit_id.distinct()))
     named = scope.rows(SkillMention.session_id, SkillMention.at)
-    queries = {
+    queries: dict[str, Any] = {
         "errors": invocations.where(fn.exists(failed)),
         "corrections": invocations.where(fn.exists(corrected)),
         "commits": commits.join(Produced, on=Produced.session_id == Event.session_id),
@@ -122,7 +122,7 @@ def weighted(
     if window is not None:
         scope = Scope(clock.parse_since(window), scope.project, scope.source)
     used, terms, roles, weights = uses(scope), _associations(scope), roles_by_skill(), role_weights(settings)
-    rows = []
+    rows: list[Row] = []
     for name in (used.keys() | terms["proposed"].keys()) - removed():
         row = used.get(name, {"skill": name, "invocations": 0, "sessions": 0})
         row |= {term: counts[name] for term, counts in terms.items()} | {"roles": roles.get(name, [])}
