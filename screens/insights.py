@@ -12,6 +12,7 @@ from models import formats
 from models.views.registry import Link, Result, Row, View
 from screens.base import AxScreen
 from screens.results import LONG_VALUE, ResultTable, fields_of, view_title
+from screens.view import ViewScreen
 from widgets.choices import Choices
 from widgets.keys import key
 from widgets.panes import Panes, Preview
@@ -112,8 +113,10 @@ class InsightsScreen(AxScreen):
             self.details.show("Details", *_details(self.table.result, row), subject=self.table.selected)
 
     def on_table_opened(self) -> None:
-        # The view's own screen has room for a row that leads nowhere.
-        self.open_link(self.table.link or Link(self.view_name))
+        if link := self.table.link:
+            self.open_link(link)
+        else:  # the view's own screen has room for the whole row
+            self.app.push_screen(ViewScreen(Link(self.view_name), self.table.selected))
 
     def selection(self) -> str | None:
         row = self._found.get(self.findings.selected) if self.findings.display else None

@@ -1,5 +1,7 @@
 """Any registered view, on a screen of its own."""
 
+from collections.abc import Hashable
+
 from textual.app import ComposeResult
 from textual.widgets import Static
 
@@ -17,9 +19,10 @@ class ViewScreen(AxScreen):
     FILTER = "Filter rows"
     DEFAULT_CSS = "ViewScreen #summary { padding: 0 2; max-height: 40%; }"
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, at: Hashable = None) -> None:
+        """`at` is the key of the row to start on."""
         super().__init__()
-        self.link = link
+        self.link, self._at = link, at
         self.summary = Static(id="summary")
         self.table, self.preview = ResultTable(view_title(link.view)), Preview()
         self.panes = Panes(self.table, self.preview)
@@ -39,6 +42,8 @@ class ViewScreen(AxScreen):
         # What led here says more about these rows than the view's general meaning does.
         about = joined(map(_argument, self.link.args.items())) or prose(view.meaning, MUTED)
         self.summary.update(stacked([about, *result.summary, *notes]))
+        self.table.select(self._at)
+        self._at = None
 
     def on_table_highlighted(self) -> None:
         row = self.table.row

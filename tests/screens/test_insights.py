@@ -76,3 +76,13 @@ async def test_the_trace_of_a_failure_that_nothing_fixed(open_app, home, refresh
         user.app.open_link(Link("trace", {"action_id": "zz"}))
         await user.settle()
         assert "No call has an id" in user.sees
+
+
+async def test_a_row_that_leads_nowhere_opens_in_full(open_app, history):
+    async with open_app() as user:
+        await user.press("2", "tab")
+        user.screen.menu.select("insights schema")
+        await user.press("enter", "j", "j")
+        name = user.screen.table.row["name"]
+        await user.press("enter")
+        assert user.screen.NAME == "view" and user.screen.table.row["name"] == name
