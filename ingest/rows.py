@@ -9,11 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from ingest import records
-from ingest.redact import excerpt, mask, mask_data
+from ingest.redact import excerpt, mask_data
 
 EXCERPT = 1200
 FAILURE_EXCERPT = 2400
 READ_EXCERPT = 450  # a file that was read says nothing of how the call went
+SPEECH = 4_000_000  # more than any model's context holds
 BRIEF = 8000  # an agent's brief to another can hold a whole history
 COMMAND = 200_000  # every later stage parses it, so it needs a bound
 DIFF = 3000
@@ -210,8 +211,8 @@ class _Builder:
         elif isinstance(record, records.Request):
             self._request(record)
         elif isinstance(record, records.Turn):
-            limit = {"prompt": None, "assistant": None, "brief": BRIEF}.get(record.kind, LABEL)
-            text = excerpt(record.text, limit) if limit else mask(record.text)
+            limit = {"prompt": SPEECH, "assistant": SPEECH, "brief": BRIEF}.get(record.kind, LABEL)
+            text = excerpt(record.text, limit)
             self._put("turn", record, record.key, record.kind, text)
         elif isinstance(record, records.Event):
             data = _encode(mask_data(record.data, 8 * EXCERPT)).decode() if record.data else "{}"

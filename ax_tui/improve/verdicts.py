@@ -11,6 +11,8 @@ LEAST_OPPORTUNITIES = 3
 # By checkpoint. Early looks must be stricter, or looking four times would add up to luck.
 SIGNIFICANCE = {3: 0.005, 10: 0.01, 30: 0.05, 100: 0.01}
 DECIDING = 30
+# A shorter baseline is all peak, so from there the deciding fall must be twice as unlikely.
+LONG_BASELINE = 50
 
 
 class Counts(NamedTuple):
@@ -87,6 +89,8 @@ def _judge(before: Counts, after: Counts, checkpoint: int, triggering: int) -> S
         )
     taken = min(triggering, before.hits)
     usual = (before.hits - taken, before.opportunities - taken)
+    if checkpoint == DECIDING and before.opportunities < LONG_BASELINE:
+        limit /= 2
     fell, chance = _clear(usual, (after.hits, after.opportunities), limit)
     if uptake is not None and uptake < 0.1:
         if fell:

@@ -37,6 +37,12 @@ def test_a_fix_that_does_nothing_for_the_worst_of_twenty_patterns_is_rarely_adop
     assert false <= 0.05 * TRIALS
 
 
+def test_a_short_baseline_does_not_make_chance_much_more_convincing():
+    chance = random.Random(1)
+    worst = (max((hits(chance, 0.4, 30) for _ in range(20)), key=sum) for _ in range(TRIALS))
+    assert sum(called_adopted(before, hits(chance, 0.4, 100)) for before in worst) <= 0.065 * TRIALS
+
+
 @pytest.mark.parametrize(("before", "after"), [(0.3, 0), (0.5, 0.05)])
 def test_a_real_fix_is_nearly_always_adopted(before, after):
     chance = random.Random(2)
