@@ -17,7 +17,7 @@ from models.store import among, evidence, insert_rows
 Derived = Mapping[type[Model], Sequence[Sequence[Any]]]
 
 CLOCK = "revision"  # the mark that holds the store's own revision
-SESSIONS_PER_TASK = 100
+SESSIONS_PER_TASK = 200
 
 
 class Cancelled(BaseException):

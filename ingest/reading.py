@@ -59,8 +59,8 @@ def _masked(state: Any) -> Any:
     """A cursor is stored too, and holds titles and the calls that still wait for their result."""
     if isinstance(state, str):
         return mask(state)
-    if isinstance(state, list | tuple):
-        return [_masked(part) for part in state]
+    if isinstance(state, (list, tuple)):
+        return [part if type(part) is int else _masked(part) for part in state]
     if isinstance(state, dict):
         return {key: _masked(part) for key, part in state.items()}
     if isinstance(state, bytes) and state:

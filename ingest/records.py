@@ -49,7 +49,7 @@ class Session(Struct, omit_defaults=True):
     fallback: bool = False  # a poorer copy: its records count only while no other source gives any
 
 
-class Record(Struct, kw_only=True, omit_defaults=True):
+class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     session: str
     key: str
     seq: int  # place in the session; one count runs through all kinds of record
@@ -61,7 +61,7 @@ class Turn(Record, kw_only=True):
     text: str
 
 
-class FileUse(Struct, omit_defaults=True):
+class FileUse(Struct, omit_defaults=True, gc=False):
     path: str  # as recorded; a relative one is joined to the call's cwd
     relation: Literal["read", "searched", "edited", "deleted"]
     added: int | None = None

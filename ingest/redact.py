@@ -4,7 +4,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
@@ -107,12 +107,13 @@ def _value_end(text: str, start: int, end: int) -> int:
 
 def excerpt(text: str, limit: int) -> str:
     """Masked, then cut to two thirds from the head and one from the tail, saying how much went."""
+    whole = len(text) <= limit + 2 * _MARGIN or "PRIVATE KEY" in text
+    if whole and len(text := mask(text)) <= limit:
+        return text
     tail_size = limit // 3
     head_size = limit - tail_size
-    if len(text) <= limit + 2 * _MARGIN or "PRIVATE KEY" in text:
-        head = tail = text = mask(text)
-        if len(text) <= limit:
-            return text
+    if whole:
+        head = tail = text
     else:
         # Only the ends are searched. The margins, less any word cut in two, keep a secret whole.
         head = mask(text[: head_size + _MARGIN].rstrip(_SECRET_LETTERS))
@@ -123,22 +124,28 @@ def excerpt(text: str, limit: int) -> str:
 
 def mask_data(value: Any, limit: int | None = None, counts: Counter[str] | None = None) -> Any:
     """JSON-like data with every string masked, and cut if a limit is given."""
-    if isinstance(value, PurePath):
-        value = str(value)
     if isinstance(value, str):
         return excerpt(value, limit) if limit and len(value) > limit else mask(value, counts)
-    if isinstance(value, list | tuple):
-        return [mask_data(item, limit, counts) for item in value]
     if not isinstance(value, dict):
-        return value
+        if isinstance(value, (list, tuple)):
+            return [mask_data(item, limit, counts) for item in value]
+        return mask_data(str(value), limit, counts) if isinstance(value, PurePath) else value
     masked = {}
     for key, item in value.items():
-        if isinstance(item, str) and item and _SECRET_KEY.search(key) and not _is_plain(key, item):
-            item = MASK
-            if counts is not None:
-                counts["named_secret"] += 1
-        masked[mask(key, counts)] = mask_data(item, limit, counts)
+        if not _is_ordinary(key):
+            if isinstance(item, str) and item and _SECRET_KEY.search(key) and not _is_plain(key, item):
+                item = MASK
+                if counts is not None:
+                    counts["named_secret"] += 1
+            key = mask(key, counts)
+        masked[key] = item if item is None or type(item) is int else mask_data(item, limit, counts)
     return masked
+
+
+@lru_cache(maxsize=512)
+def _is_ordinary(key: str) -> bool:
+    """The same few keys come in every call."""
+    return not _SECRET_KEY.search(key) and mask(key) == key
 
 
 def _is_plain(key: str, value: str) -> bool:

@@ -2,6 +2,8 @@
 
 import ntpath
 import posixpath
+from collections import defaultdict
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, TypedDict
 
@@ -24,6 +26,8 @@ LABEL = 500
 # Beyond this a number is damage, and a sum of such would overflow SQLite.
 LARGEST = 1 << 44
 
+_TURNS = {"prompt": SPEECH, "assistant": SPEECH, "brief": BRIEF}
+_HASH = blake2b(digest_size=8)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -143,7 +147,9 @@ class SessionRows(Struct):
 
 
 def digest(data: bytes) -> str:
-    return blake2b(data, digest_size=8).hexdigest()
+    made = _HASH.copy()  # quicker than setting one up
+    made.update(data)
+    return made.hexdigest()
 
 
 def record_uid(harness: str, table: str, key: str) -> str:
@@ -157,12 +163,13 @@ def session_id(harness: str, key: str) -> int:
 def to_rows(harness: str, batch: records.Batch) -> list[SessionRows]:
     facts = {session.key: session for session in batch.sessions}
     # A call that started and finished in this batch is here twice; only the last needs the work.
-    latest: dict[str, dict[tuple[type, str], records.Record]] = {key: {} for key in (*facts, *batch.replaces)}
+    latest: dict[str, dict[tuple[type, str], records.Record]] = defaultdict(dict)
+    latest.update((key, {}) for key in (*facts, *batch.replaces))
     for record in batch.records:
-        known = latest.setdefault(record.session, {})
-        old = known.get((type(record), record.key))
-        if old is None or not _is_older(record, old):
-            known[type(record), record.key] = record
+        known, identity = latest[record.session], (type(record), record.key)
+        old = known.setdefault(identity, record)
+        if old is not record and not _is_older(record, old):
+            known[identity] = record
     replaced = set(batch.replaces)
     made = []
     for key, known in latest.items():
@@ -185,8 +192,8 @@ def _is_older(new: Any, old: Any) -> bool:
     return isinstance(new, records.Call) and new.status == "started" and old.status != "started"
 
 
-def _label(text: str | None, limit: int = LABEL) -> str | None:
-    return text and excerpt(text, limit)
+def _label(text: str | None) -> str | None:
+    return text and excerpt(text, LABEL)
 
 
 def _excerpt_size(call: records.Call) -> int:
@@ -199,11 +206,23 @@ def _number(value: int | None) -> int | None:
     return value if value is not None and 0 <= value < LARGEST else None
 
 
+def _part(value: int) -> int:
+    return value if value and 0 < value < LARGEST else 0
+
+
+class _Names(dict[str | None, str | None]):
+    """Short texts that recur, each masked once."""
+
+    def __missing__(self, text: str | None) -> str | None:
+        masked = self[text] = _label(text)
+        return masked
+
+
 class _Builder:
     def __init__(self, harness: str, id: int, cwd: str | None) -> None:
         self.harness, self.id, self.cwd = harness, id, cwd
-        self.rows: Any = {table: {} for table in ROW_TYPES}
-        self._names: dict[str | None, str | None] = {}
+        self.rows: Tables = {"turn": {}, "call": {}, "request": {}, "event": {}, "file_use": {}}
+        self._names = _Names()
 
     def add(self, record: records.Record) -> None:
         if isinstance(record, records.Call):
@@ -211,51 +230,46 @@ class _Builder:
         elif isinstance(record, records.Request):
             self._request(record)
         elif isinstance(record, records.Turn):
-            limit = {"prompt": SPEECH, "assistant": SPEECH, "brief": BRIEF}.get(record.kind, LABEL)
-            text = excerpt(record.text, limit)
-            self._put("turn", record, record.key, record.kind, text)
+            self._turn(record)
         elif isinstance(record, records.Event):
-            data = _encode(mask_data(record.data, 8 * EXCERPT)).decode() if record.data else "{}"
-            name, said = self._name(record.name), _label(record.text, EXCERPT)
-            self._put("event", record, record.key, record.kind, name, record.status, said, data)
+            self._event(record)
 
-    def _put(self, table: str, record: records.Record, key: str, *values: Any) -> str:
-        uid = record_uid(self.harness, table, key)
-        self.rows[table][uid] = ROW_TYPES[table](uid, self.id, 0, record.seq, record.at, *values)
-        return uid
+    def _turn(self, turn: records.Turn) -> None:
+        uid, text = (
+            record_uid(self.harness, "turn", turn.key),
+            excerpt(turn.text, _TURNS.get(turn.kind, LABEL)),
+        )
+        self.rows["turn"][uid] = TurnRow(uid, self.id, 0, turn.seq, turn.at, turn.kind, text)
 
-    def _name(self, text: str | None) -> str | None:
-        """A short text that recurs, masked once."""
-        if text not in self._names:
-            self._names[text] = _label(text)
-        return self._names[text]
+    def _event(self, e: records.Event) -> None:
+        uid = record_uid(self.harness, "event", e.key)
+        data = _encode(mask_data(e.data, 8 * EXCERPT)).decode() if e.data else "{}"
+        name, said = self._names[e.name], e.text and excerpt(e.text, EXCERPT)
+        self.rows["event"][uid] = EventRow(uid, self.id, 0, e.seq, e.at, e.kind, name, e.status, said, data)
 
     def _request(self, r: records.Request) -> None:
-        names = map(self._name, (r.model, r.provider, r.speed, r.purpose, r.branch))
-        tokens = map(_number, (r.input, r.output, r.cache_read, r.cache_write))
-        parts = (_number(part) or 0 for part in (r.cache_write_1h, r.reasoning, r.web_searches))
-        self._put("request", r, r.key, *names, *tokens, *parts, _number(r.estimated_tokens))
+        uid, names = record_uid(self.harness, "request", r.key), self._names
+        self.rows["request"][uid] = RequestRow(
+            uid, self.id, 0, r.seq, r.at,
+            names[r.model], names[r.provider], names[r.speed], names[r.purpose], names[r.branch],
+            _number(r.input), _number(r.output), _number(r.cache_read), _number(r.cache_write),
+            _part(r.cache_write_1h), _part(r.reasoning), _part(r.web_searches), _number(r.estimated_tokens),
+        )  # fmt: skip
 
     def _call(self, call: records.Call) -> None:
-        arguments = {name: value for name, value in call.input.items() if name != "description"}
-        identity = digest(_encode((call.tool, call.command, arguments)))
-        if call.action == "plan" and call.status == "ok":
-            arguments = {}  # its event holds the plan
-        elif call.command:
-            arguments = {name: value for name, value in arguments.items() if value != call.command}
-        stored = _encode(mask_data(arguments, ARGUMENT)).decode() if arguments else "{}"
-        if len(stored) > ARGUMENTS:
-            stored = _encode({"arguments": excerpt(stored, ARGUMENTS // 2)}).decode()
-        output = call.output
-        uid = self._put(
-            "call",
-            call,
-            call.key,
-            self._name(call.tool),
+        uid, names, output = record_uid(self.harness, "call", call.key), self._names, call.output
+        identity, arguments = _arguments(call)
+        self.rows["call"][uid] = CallRow(
+            uid,
+            self.id,
+            0,
+            call.seq,
+            call.at,
+            names[call.tool] or "",
             call.action,
             call.status,
             call.refused_by,
-            call.exit_code if abs(call.exit_code or 0) < LARGEST else None,
+            call.exit_code and (call.exit_code if abs(call.exit_code) < LARGEST else None),
             _number(call.duration_ms),
             None if output is None else len(output if output.isascii() else output.encode()),
             call.unsandboxed,
@@ -265,24 +279,46 @@ class _Builder:
             session_id(self.harness, call.child) if call.child else None,
             call.commit,
             identity,
-            self._name(call.cwd),
-            self._name(call.target),
-            _label(call.description),
-            _label(call.feedback, 4 * EXCERPT),
+            names[call.cwd],
+            names[call.target],
+            call.description and excerpt(call.description, LABEL),
+            call.feedback and excerpt(call.feedback, 4 * EXCERPT),
             call.command and excerpt(call.command, COMMAND),
-            stored,
-            _label(output, _excerpt_size(call)),
-            _label(call.diff, DIFF),
+            arguments,
+            output and excerpt(output, _excerpt_size(call)),
+            call.diff and excerpt(call.diff, DIFF),
         )
-        if call.status in ("ok", "unrecorded"):
+        if call.files and call.status in ("ok", "unrecorded"):
             for number, use in enumerate(call.files):
-                content = None if use.content is None else use.content.encode()
-                whole = (None, None) if content is None else (len(content), digest(content))
-                path = self._name(absolute(use.path, call.cwd or self.cwd))
-                lines = _number(use.added), _number(use.removed)
-                self._put("file_use", call, f"{call.key}\0{number}", uid, path, use.relation, *lines, *whole)
+                self._file_use(call, uid, number, use)
+
+    def _file_use(self, call: records.Call, call_uid: str, number: int, use: records.FileUse) -> None:
+        uid = record_uid(self.harness, "file_use", f"{call.key}\0{number}")
+        content = None if use.content is None else use.content.encode()
+        whole = (None, None) if content is None else (len(content), digest(content))
+        path = self._names[absolute(use.path, call.cwd or self.cwd)] or ""
+        lines = _number(use.added), _number(use.removed)
+        self.rows["file_use"][uid] = FileUseRow(
+            uid, self.id, 0, call.seq, call.at, call_uid, path, use.relation, *lines, *whole
+        )
 
 
+def _arguments(call: records.Call) -> tuple[str, str]:
+    """A digest by which an equal call is known, and the arguments that no other column holds."""
+    arguments = call.input.copy()
+    arguments.pop("description", None)
+    identity = digest(_encode((call.tool, call.command, arguments)))
+    if call.action == "plan" and call.status == "ok":
+        arguments = {}  # its event holds the plan
+    elif call.command:
+        arguments = {name: value for name, value in arguments.items() if value != call.command}
+    stored = _encode(mask_data(arguments, ARGUMENT)).decode() if arguments else "{}"
+    if len(stored) > ARGUMENTS:
+        stored = _encode({"arguments": excerpt(stored, ARGUMENTS // 2)}).decode()
+    return identity, stored
+
+
+@lru_cache(maxsize=256)
 def absolute(path: str, cwd: str | None) -> str:
     """By the rules of the machine that recorded it, which need not be this one."""
     rules = ntpath if ":" in (path[1:2], (cwd or "")[1:2]) and not path.startswith("/") else posixpath

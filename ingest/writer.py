@@ -96,19 +96,26 @@ class Writer:
             row.file_id = file_id
             if table == "request":
                 self._price(row)
-        uids = msgspec.json.encode(list(rows)).decode()
-        stored = self._cursor.execute(_select_sql(table), (uids,)).fetchall()
+        ((last,),) = self._cursor.execute(f"SELECT ifnull(max(id), 0) FROM {table}").fetchall()
+        new = list(rows.values())
+        # Nearly all are new, so they are looked up only when some turn out not to be.
+        added = insert_rows(
+            RECORDS[table], ROW_TYPES[table].__struct_fields__, map(astuple, new), unless="uid"
+        )
+        stored = []
+        if added < len(new):
+            uids = msgspec.json.encode(list(rows)).decode()
+            stored = self._cursor.execute(_select_sql(table), (uids, last)).fetchall()
+            seen = {values[1] for values in stored}
+            new = [row for row in new if row.uid not in seen]
+        if new:
+            self._changed.add(new[0].session_id)
+        if table == "turn":
+            for id, turn in enumerate(new, last + 1):
+                self._index(id, turn)
         for id, *values in stored:
             old = ROW_TYPES[table](*values)
             self._update(table, id, old, rows[old.uid])
-        seen = {values[1] for values in stored}
-        if new := [row for uid, row in rows.items() if uid not in seen]:
-            self._changed.add(new[0].session_id)
-            insert_rows(RECORDS[table], ROW_TYPES[table].__struct_fields__, map(astuple, new))
-            if table == "turn":
-                last = self._cursor.execute("SELECT max(id) FROM turn").fetchall()[0][0]
-                for id, turn in enumerate(new, last - len(new) + 1):
-                    self._index(id, turn)
 
     def _update(self, table: str, id: int, old: Row, new: Row) -> None:
         if new.session_id != old.session_id:
@@ -139,7 +146,7 @@ class Writer:
 @cache
 def _select_sql(table: str) -> str:
     columns = ", ".join(ROW_TYPES[table].__struct_fields__)
-    return f"SELECT id, {columns} FROM {table} WHERE uid IN (SELECT value FROM json_each(?))"
+    return f"SELECT id, {columns} FROM {table} WHERE uid IN (SELECT value FROM json_each(?)) AND +id <= ?"
 
 
 @cache

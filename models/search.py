@@ -11,13 +11,19 @@ _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
     "\uff66-\uff9f\U00020000-\U0003134f])"
 )
+_ASCII = bytes(range(128))
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
 
 
 def indexed(text: str) -> str:
     """Stored indexes delete by this text, so a change here needs a migration that rebuilds them."""
-    return text if text.isascii() else " ".join(_UNSPACED.split(unicodedata.normalize("NFC", text)))
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFC", text)
+    # Most such text has only a dash or an arrow, and the pattern is slow over all the rest.
+    beyond_ascii = text.encode(errors="replace").translate(None, _ASCII).decode()
+    return " ".join(_UNSPACED.split(text)) if _UNSPACED.search(beyond_ascii) else text
 
 
 def terms(query: str) -> list[str]:

@@ -98,15 +98,23 @@ def close_stores() -> None:
             store.close()
 
 
-def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert plain tuples: seven times as fast as `insert_many`."""
-    model._meta.database.cursor().executemany(_insert_sql(model._meta.table_name, tuple(columns)), rows)
+def insert_rows(
+    model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], *, unless: str = ""
+) -> int:
+    """Insert plain tuples: seven times as fast as `insert_many`. Returns how many went in.
+
+    `unless` names a unique column: a row whose value in it is already stored is left out.
+    """
+    sql = _insert_sql(model._meta.table_name, tuple(columns), unless)
+    added: int = model._meta.database.cursor().executemany(sql, rows).rowcount
+    return added
 
 
 @cache
-def _insert_sql(table: str, columns: tuple[str, ...]) -> str:
+def _insert_sql(table: str, columns: tuple[str, ...], unless: str) -> str:
     names = ", ".join(f'"{column}"' for column in columns)
-    return f'INSERT INTO "{table}" ({names}) VALUES ({", ".join("?" * len(columns))})'
+    conflict = f' ON CONFLICT ("{unless}") DO NOTHING' if unless else ""
+    return f'INSERT INTO "{table}" ({names}) VALUES ({", ".join("?" * len(columns))}){conflict}'
 
 
 def among(field: Field, values: Iterable[int | str]) -> Any:

@@ -19,6 +19,7 @@ from ingest.sources.base import SourceError, open_file
 BATCH_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
 CHECKED_BYTES = 512
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 S = TypeVar("S", bound=msgspec.Struct)
 T = TypeVar("T")
@@ -186,6 +187,9 @@ def millis(value: str | float | None) -> int | None:
     if not value:
         return None
     try:
+        if type(value) is str and len(value) == 24 and value[0] == "2" and value[10::13] == "TZ":
+            since = datetime.fromisoformat(value) - _EPOCH  # as nearly every line has it, and thrice as quick
+            return since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
         if isinstance(value, str) and len(value) in (10, 13) and value.isdecimal():
             value = int(value)
         if not isinstance(value, str):

@@ -23,12 +23,17 @@ MOST_CORRECTIONS = 6
 MOST_ROUTINES = 3
 
 
-def examine(project: str) -> int:
-    """Returns how many proposals are new."""
+def examine(project: str) -> tuple[list[Draft], list[Draft]]:
+    """What the detectors find, and what follows from earlier fixes. It only reads, so the pool can run it."""
     sample = window(project)
+    found = [finding.draft(sample, project) for finding in findings(sample, project)] if sample.roots else []
+    return found, list(followups.drafts(sample, project))
+
+
+def store(project: str, found: list[Draft], following: list[Draft]) -> int:
+    """Returns how many proposals are new."""
     known = [p for p in Proposal.select().where(Proposal.project == project) if "kind" in p.matcher]
-    drafts = [finding.draft(sample, project) for finding in findings(sample, project)] if sample.roots else []
-    drafts = [*(_as_decided(draft, known) for draft in drafts), *followups.drafts(sample, project)]
+    drafts = [*(_as_decided(draft, known) for draft in found), *following]
     decided = {proposal.id for proposal in known if proposal.status != "open"}
     weight = {"high": 0, "medium": 1, "low": 2}
     drafts.sort(key=lambda d: (weight[d.confidence or confidence_for(d.sessions)], -d.frequency, d.id))

@@ -14,6 +14,7 @@ READS = ("outcomes", "signals")  # the stages whose rows the detectors read
 # In a project of more sessions than this, lines added to known sessions are examined only this often.
 LARGE = 100
 PAUSE_SECONDS = 120
+WORTH_A_POOL = 1500  # sessions
 GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 
 # Detectors also read things whose changes do not move the store's revision.
@@ -60,12 +61,7 @@ def run(context: Context) -> int:
     states = dict.fromkeys(marks, State()) | _states(derived)
     changed = [name for name in sorted(states) if name not in marks or marks[name][0] != states[name].text]
     due = [name for name in changed if name not in marks or not _can_wait(states[name], *marks[name])]
-    created = 0
-    for done, project in enumerate(due):
-        from ax_tui.improve.detectors.examine import examine
-
-        context.progress(done, len(due))
-        created += examine(project)
+    created = _examine(context, due, sum(states[name].sessions for name in due)) if due else 0
     # Taken again, since its proposals are part of a project's state.
     states = _states(derived) if due else {}
     with evidence.atomic("IMMEDIATE"):
@@ -73,6 +69,17 @@ def run(context: Context) -> int:
             _mark(project, states[project].text if project in states else None)
         if due == changed:
             _mark("", _overall(derived))
+    return created
+
+
+def _examine(context: Context, projects: list[str], sessions: int) -> int:
+    from ax_tui.improve.detectors.examine import examine, store
+
+    created = 0
+    examined = context.pool.map(examine, projects, worth_it=sessions > WORTH_A_POOL)
+    for done, (project, drafts) in enumerate(examined):
+        context.progress(done, len(projects))
+        created += store(project, *drafts)
     return created
 
 

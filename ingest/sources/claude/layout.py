@@ -1,6 +1,7 @@
 """What a file's place below `projects/` says about it."""
 
 import codecs
+import os
 import re
 from contextlib import suppress
 from pathlib import PurePath
@@ -27,13 +28,13 @@ def is_source(relative_path: str) -> bool:
 
 
 def agent_id(path: str) -> str | None:
-    name = PurePath(path).name
+    name = os.path.basename(path)
     return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else None
 
 
 def session_in(path: str) -> str:
     """A transcript's session: its name, since copied lines can name another, unless someone renamed it."""
-    name = PurePath(path).stem
+    name = os.path.splitext(os.path.basename(path))[0]
     if _UUID.fullmatch(name):
         return name
     last = None

@@ -16,11 +16,10 @@ class Threads:
 
     def own(self, line: Line) -> Session:
         if self.state.session is None:
-            agent = layout.agent_id(self.path)
-            parent = layout.owner(self.path) or line.session_id
-            self.state.session = (
-                layout.subagent(parent, agent) if agent else Session(layout.session_in(self.path))
-            )
+            if agent := layout.agent_id(self.path):
+                self.state.session = layout.subagent(layout.owner(self.path) or line.session_id, agent)
+            else:
+                self.state.session = Session(layout.session_in(self.path))
         return self.state.session
 
     def of(self, line: Line, at: int | None) -> Session:

@@ -314,7 +314,7 @@ def test_a_project_examined_before_its_calls_were_classified_is_examined_again(h
 
 def test_only_projects_that_changed_are_examined_again(home, refresh, monkeypatch):
     examined = []
-    monkeypatch.setattr(examine, "examine", lambda project: examined.append(project) or 0)
+    monkeypatch.setattr(examine, "examine", lambda project: examined.append(project) or ([], []))
     monkeypatch.setattr(stage, "LARGE", 1)
     small, large = session(home, 0, "small"), session(home, 0, "large")
     session(home, 1, "large")
