@@ -14,4 +14,6 @@ def main() -> None:
 
     from ax_tui.cli.root import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search all objects once more on its way out
+    sys.exit(status)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.bench import PROJECT, Bench, Figure
 from benchmarks.postgres import Postgres, postgres
+from ingest.rollup import add_up_requests
 from models import clock
 from models.evidence import TOKEN_KEYS, Request, Session
 from models.store import close_stores, evidence, insert_rows, open_stores
@@ -123,4 +124,5 @@ def fill(data_dir: Path, machine: int, count: int) -> None:
             ]
             blank = {field.name: 0 for field in fields}
             insert_rows(table, list(blank | rows[0]), (tuple((blank | row).values()) for row in rows))
+        add_up_requests(list(Session.select(Session.id).scalars()))
     close_stores()

@@ -71,11 +71,11 @@ def pending(settings: Settings, options: Options, *, stored: bool = True) -> lis
     query = SourceFile.select(*fields)
     if options.paths is not None:
         query = query.where(among(SourceFile.path, sources))
-    known = {row[0]: row[1:] for row in evidence.execute(query)} if stored else {}
+    known = {row[0]: row for row in evidence.execute(query).fetchall()} if stored else {}
     versions = {harness: reader_for(harness).version for harness in HARNESSES}
     waiting = []
     for path, (place, found) in sources.items():
-        size, mtime_ns, version, retry_at = known.get(path, (-1, 0, None, None))
+        _, size, mtime_ns, version, retry_at = known.get(path) or (path, -1, 0, None, None)
         afresh = options.reset or version != versions[place.harness]
         due = retry_at is not None and (options.retry or retry_at <= clock.now())
         if afresh or due or (size, mtime_ns) != (found.size, found.mtime_ns):

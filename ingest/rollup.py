@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from ingest.context import touch
@@ -37,9 +37,9 @@ _FIGURES = {
         SELECT total(kind = 'compaction'), max(iif(kind = 'end', ifnull(at, 1e18), NULL))
         FROM event WHERE session_id = ?1""",
     ("requests", *TOKEN_KEYS, "estimated_tokens", "usd", "unpriced_tokens"): f"""
-        SELECT count(*), sum(input), sum(output), sum(cache_read), sum(cache_write),
+        SELECT total(requests), sum(input), sum(output), sum(cache_read), sum(cache_write),
             sum(estimated_tokens), sum(usd), total(iif(usd IS NULL, {_ALL_TOKENS}, 0))
-        FROM request WHERE session_id = ?1""",
+        FROM subtotal WHERE session_id = ?1""",
     ("model",): """
         SELECT model FROM request WHERE session_id = ?1 AND model IS NOT NULL
         GROUP BY model ORDER BY total(purpose IS NULL) DESC, max(seq) DESC LIMIT 1""",
@@ -47,6 +47,12 @@ _FIGURES = {
         SELECT substr(text, 1, {FIRST_PROMPT}) FROM turn
         WHERE session_id = ?1 AND kind IN ('prompt', 'brief') ORDER BY seq LIMIT 1""",
 }
+_THESE = "session_id IN (SELECT value FROM json_each(?))"
+_ALIKE = "session_id, model, branch, purpose, unpriced_reason"
+_SUBTOTALS = f"""
+    INSERT INTO subtotal SELECT NULL, {_ALIKE}, count(*), sum(input), sum(output), sum(cache_read),
+        sum(cache_write), sum(estimated_tokens), sum(usd), sum(saved_usd)
+    FROM request WHERE {_THESE} GROUP BY {_ALIKE}"""
 _LAST_FILES = [
     f"SELECT file_id FROM {table} WHERE session_id = ? ORDER BY seq DESC LIMIT 1"
     for table in (*RECORDS, "claim")
@@ -73,6 +79,7 @@ def roll_up(sessions: Iterable[int]) -> None:
         "SELECT parent_id FROM session WHERE id IN (SELECT value FROM json_each(?)) AND parent_id IS NOT NULL"
     )
     parents = {parent for (parent,) in cursor.execute(sql, (json.dumps(list(ids)),))}
+    add_up_requests(ids)
     for id in ids:
         if row := _session_row(cursor, id):
             row["revision"] = revision
@@ -85,6 +92,11 @@ def roll_up(sessions: Iterable[int]) -> None:
         else:
             _remove(cursor, id)
     _link_families(cursor, ids | parents, revision)
+
+
+def add_up_requests(sessions: Collection[int]) -> None:
+    for sql in f"DELETE FROM subtotal WHERE {_THESE}", _SUBTOTALS:
+        evidence.cursor().execute(sql, (json.dumps(list(sessions)),))
 
 
 def _session_row(cursor: Any, id: int) -> dict[str, Any] | None:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from ingest.context import Context, touch
 from ingest.git.layout import fingerprint
 from ingest.guidance.sources import homes
-from ingest.redact import excerpt
 from ingest.sources.base import walk
 from models import clock, frontmatter, search
 from models.git import Repository
@@ -129,6 +128,8 @@ def _store(context: Context, found: Iterable[Found], own_rows: Any) -> int:
 
 
 def _read(context: Context, file: Found) -> dict[str, Any]:
+    from ingest.redact import excerpt
+
     text = ""
     try:
         text = Path(file.path).read_text(encoding="utf-8-sig")

@@ -16,7 +16,7 @@ class Stage(NamedTuple):
     version: int = 1  # raise it when its rules change: it then sees every session again
 
 
-BEFORE_TRANSCRIPTS: tuple[Stage, ...] = (Stage("pricing", "ingest.pricing:run", derived=False),)
+BEFORE_TRANSCRIPTS: tuple[Stage, ...] = (Stage("pricing", "ingest.pricing.stage:run", derived=False),)
 
 AFTER_TRANSCRIPTS = (
     Stage("git", "ingest.git.stage:run", derived=False),

@@ -10,7 +10,7 @@ from typing import Any
 
 from ingest.context import Context
 from ingest.discover import Pending, pending, stage_of
-from ingest.pricing import Pricer
+from ingest.pricing.pricer import Pricer
 from ingest.reading import Job, Piece, read_pieces, unpack
 from ingest.report import Report
 from ingest.rows import SessionRows

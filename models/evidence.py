@@ -164,6 +164,25 @@ class Request(Record):
     unpriced_reason = TextField(null=True)
 
 
+class Subtotal(EvidenceModel):
+    """The sum of a session's requests that are alike, so that a report on all time need not add them up."""
+
+    id = AutoField()
+    session_id = BigIntegerField()
+    model = TextField(null=True)
+    branch = TextField(null=True)
+    purpose = TextField(null=True)
+    unpriced_reason = TextField(null=True)
+    requests = IntegerField()
+    input = BigIntegerField(null=True)
+    output = BigIntegerField(null=True)
+    cache_read = BigIntegerField(null=True)
+    cache_write = BigIntegerField(null=True)
+    estimated_tokens = BigIntegerField(null=True)
+    usd = DoubleField(null=True)
+    saved_usd = DoubleField(null=True)
+
+
 class Event(Record):
     kind = TextField()
     name = TextField(null=True)

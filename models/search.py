@@ -7,7 +7,8 @@ from typing import Any
 INDEXED_KINDS = ("prompt", "assistant", "brief")
 
 # Scripts written without spaces. Each letter is indexed as a word, and a query becomes a phrase.
-_UNSPACED = re.compile(
+# Left to `re` to compile at first use, since that takes as long as a search.
+_UNSPACED = (
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
     "\uff66-\uff9f\U00020000-\U0003134f])"
 )
@@ -23,7 +24,7 @@ def indexed(text: str) -> str:
     text = unicodedata.normalize("NFC", text)
     # Most such text has only a dash or an arrow, and the pattern is slow over all the rest.
     beyond_ascii = text.encode(errors="replace").translate(None, _ASCII).decode()
-    return " ".join(_UNSPACED.split(text)) if _UNSPACED.search(beyond_ascii) else text
+    return " ".join(re.split(_UNSPACED, text)) if re.search(_UNSPACED, beyond_ascii) else text
 
 
 def terms(query: str) -> list[str]:

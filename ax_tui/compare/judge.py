@@ -13,7 +13,7 @@ from ax_tui.compare.material import Passage
 from ax_tui.compare.of_runs import cost
 from ax_tui.compare.quality import Scores
 from ax_tui.history import runs
-from ingest.pricing import Pricer
+from ingest.pricing.pricer import Pricer
 from ingest.redact import mask, outgoing
 from models import formats
 from models.compare import Judgement

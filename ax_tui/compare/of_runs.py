@@ -11,7 +11,7 @@ from ax_tui.compare.run_items import Filters, Key, top_text
 from ax_tui.history import changes, markers
 from ax_tui.history.units import Refused
 from ax_tui.improve import forms, targets
-from ingest.pricing import Pricer
+from ingest.pricing.pricer import Pricer
 from ingest.redact import mask_data
 from models import formats
 from models.comparison import Line, Side

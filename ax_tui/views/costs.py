@@ -180,7 +180,7 @@ def _more(omitted: int) -> list[str]:
 
 
 def _pricing_sources(settings: Settings, spend: Spend) -> dict[str | None, set[str]]:
-    from ingest.pricing import Pricer
+    from ingest.pricing.pricer import Pricer
 
     pricer = Pricer(settings, keep=False)
     sources: dict[str | None, set[str]] = defaultdict(set)

@@ -52,8 +52,8 @@ def pricing(
 
 def _every_price(settings: Settings) -> Iterator[Row]:
     """Those in use, those of the config file, then the catalogue's."""
-    from ingest.pricing import Pricer
     from ingest.pricing.catalogue import UNLISTED, tariff_of
+    from ingest.pricing.pricer import Pricer
     from ingest.pricing.tariff import Tariff
 
     def row(model: str, tariff: Tariff, requests: int | None = None) -> Row:

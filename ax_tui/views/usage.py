@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from models import clock, formats
-from models.evidence import TOKEN_KEYS, Request
+from models.evidence import TOKEN_KEYS
 from models.history import ModelUse, Run
 from models.settings import Settings
 from models.views.costs.spend import DIGITS, Spend
@@ -41,7 +41,7 @@ def usage(
 
         scope, spend, calls, machines, notes = team_usage(scope)
     else:
-        spend = Spend(scope.rows(Request.session_id, Request.at))
+        spend = Spend.within(scope)
         query: Any = ModelUse.select(ModelUse, Run.at).join(Run, on=Run.id == ModelUse.run_id)
         calls = list(query.where(scope.times(Run.at)).dicts())
     rows, harnesses = spend.by("harness", "model"), spend.by("harness")
@@ -78,7 +78,7 @@ def _harness_line(row: Row) -> str:
 def _own_calls(settings: Settings, calls: list[Row]) -> Row | None:
     if not calls:
         return None
-    from ingest.pricing import Pricer
+    from ingest.pricing.pricer import Pricer
 
     pricer, costs, unpriced = Pricer(settings, keep=False), [], 0
     for call in calls:

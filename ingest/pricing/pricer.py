@@ -1,30 +1,19 @@
 """The cost of one request."""
 
 from functools import cached_property
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from ingest.pricing.edition import edition
 from ingest.pricing.overrides import Overrides
 from ingest.pricing.tariff import Tariff
 from ingest.rows import RequestRow
-from models.prices import KnownPrice, refreshed_catalogue
+from models.prices import KnownPrice
 from models.settings import Settings
 
 if TYPE_CHECKING:
     from ingest.pricing.catalogue import Catalogue
-
-RULES = 4  # raise it when the way of pricing changes: stored requests are then priced again
-
-
-def edition(settings: Settings) -> str:
-    """Changes whenever the catalogue's answers may, and is found without loading it."""
-    spec = find_spec("genai_prices")
-    files = [refreshed_catalogue(settings), Path((spec and spec.origin) or "").with_name("data.py")]
-    stats = [file.stat() for file in files if file.exists()]
-    return " ".join([str(RULES), *(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in stats)])
 
 
 class Pricer:

@@ -1,10 +1,11 @@
 """Prices the stored requests again after the catalogue or the config file's prices changed."""
 
 import time
+from collections.abc import Callable
+from typing import Any
 
 from ingest.context import Context
-from ingest.pricing.pricer import Pricer, edition
-from ingest.rows import RequestRow, digest
+from ingest.pricing.edition import edition
 from models.evidence import Mark, Request, Session
 from models.prices import refreshed_catalogue
 from models.store import among, evidence
@@ -20,9 +21,11 @@ def run(context: Context) -> int:
     given = [
         (settings.config[name], time.timezone) for name in ("prices", "aliases") if name in settings.config
     ]
-    basis = digest(f"{edition(settings)} {given}".encode())
+    basis = f"{edition(settings)} {given}"
     if Mark.select(Mark.version).where(Mark.name == MARK).scalar() == basis:
         return 0
+    from ingest.pricing.pricer import Pricer
+
     pricer = Pricer(settings)
     _ = pricer.overrides  # a mistake in the config file is named before anything changes
     if (file := refreshed_catalogue(settings)).exists() and not pricer.catalogue.refreshed:
@@ -34,13 +37,14 @@ def run(context: Context) -> int:
     for start in range(0, len(sessions), SESSIONS_AT_ONCE):
         context.progress(start, len(sessions))
         with evidence.atomic("IMMEDIATE"):
-            changed += _reprice(pricer, sessions[start : start + SESSIONS_AT_ONCE])
+            changed += _reprice(pricer.price, sessions[start : start + SESSIONS_AT_ONCE])
     Mark.insert(name=MARK, version=basis, revision=0).execute()
     return changed
 
 
-def _reprice(pricer: Pricer, sessions: list[int]) -> int:
+def _reprice(price: Callable[[Any], None], sessions: list[int]) -> int:
     from ingest.rollup import roll_up
+    from ingest.rows import RequestRow
 
     columns = [Request._meta.fields[name] for name in RequestRow.__struct_fields__]
     changed = []
@@ -49,7 +53,7 @@ def _reprice(pricer: Pricer, sessions: list[int]) -> int:
     ).fetchall():
         row = RequestRow(*values)
         before = row.usd, row.saved_usd, row.unpriced_reason
-        pricer.price(row)
+        price(row)
         if (row.usd, row.saved_usd, row.unpriced_reason) != before:
             changed.append(row)
     if changed:

@@ -84,13 +84,13 @@ def walk(folder: Path | str, suffixes: tuple[str, ...]) -> Iterator[Found]:
             yield Found(error.filename, 0, 0)
             continue
         for entry in entries:
-            # An entry's own test raises for a link that loops, or that leads where the user may not go.
-            if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
-                if entry.is_symlink():
-                    if (real := os.path.realpath(entry.path)) in linked:
-                        continue
-                    linked.add(real)
+            # Followed by the entry's own test, a link that loops or is forbidden would raise.
+            if entry.is_dir(follow_symlinks=False):
                 pending.append(entry.path)
+            elif entry.is_symlink() and os.path.isdir(entry.path):
+                if (real := os.path.realpath(entry.path)) not in linked:
+                    linked.add(real)
+                    pending.append(entry.path)
             elif entry.name.endswith(suffixes):
                 yield from stat(entry.path)
 

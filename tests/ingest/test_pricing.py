@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from ax_tui.demo.claude import ClaudeSession
 from ax_tui.demo.codex import CodexSession
 from ax_tui.settings import load_settings
-from ingest.pricing import Pricer
 from ingest.pricing.catalogue import tariff_of
+from ingest.pricing.pricer import Pricer
 from ingest.rows import RequestRow
 from models import clock
 from models.errors import AxError

@@ -6,6 +6,7 @@ import pytest
 from ax_tui.demo.claude import ClaudeSession
 from ax_tui.demo.codex import CodexSession
 from ax_tui.demo.repository import GitRepository
+from ingest.rollup import add_up_requests
 from models import clock
 from models.evidence import TOKEN_KEYS, Request
 from models.history import ModelUse, Run
@@ -54,6 +55,19 @@ def test_rows_add_up_to_the_same_totals_in_every_grouping(ax, history, by):
         assert sum(row[key] or 0 for row in data["rows"]) == pytest.approx(data["totals"][key], abs=1e-7)
         assert sum(row[key] or 0 for row in listed) == pytest.approx(data["totals"][key], abs=1e-5)
         assert ax.json("usage", "all", "--no-refresh")["totals"][key] == data["totals"][key]
+
+
+def test_all_time_from_subtotals_equals_a_period_that_holds_every_request(ax, history):
+    def agree():
+        whole, period = (ax.json("costs", "summary", "--since", since) for since in ("all", "2001-01-01"))
+        assert (whole["totals"], whole["rows"]) == (period["totals"], period["rows"])
+        return whole["totals"]["usd"]
+
+    first = agree()
+    history.reply("one more", **SMALL)
+    assert agree() == pytest.approx(first + 0.0045)
+    assert ax("sessions", "forget", history.id, "--yes").status == 0
+    assert 0 < agree() < first
 
 
 @pytest.mark.parametrize("by", [by for by in (None, *get_args(By)) if by != "session"])
@@ -124,6 +138,7 @@ def test_missing_data_is_neither_free_nor_dated_today(ax, home, settings, refres
     refresh()
     blank = dict.fromkeys((*TOKEN_KEYS, "at", "usd", "saved_usd"))
     Request.update(**blank, estimated_tokens=250, unpriced_reason="no_usage").execute()
+    add_up_requests(list(Request.select(Request.session_id).scalars()))
     data = ax.json("costs", "summary", "--by", "day")
     expected = {"day": None, "usd": None, "input": None, "token_source_quality": "estimate"}
     assert data["rows"][0].items() >= expected.items()

@@ -8,8 +8,6 @@ from pathlib import PurePath
 
 from ingest.records import Session
 from ingest.sources.base import SourceError, open_file
-from ingest.sources.claude.lines import LINE
-from ingest.sources.jsonl import MAX_LINE_BYTES, decode
 
 TRANSCRIPT = ".jsonl"
 META = ".meta.json"
@@ -21,6 +19,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 def is_source(relative_path: str) -> bool:
     *folders, name = relative_path.replace("\\", "/").split("/")
+    if len(folders) < 2:
+        return name.endswith(TRANSCRIPT)
     if "subagents" in folders[1:]:
         # A workflow's journal.jsonl is no session.
         return name == MODEL_CALLS or (name.startswith("agent-") and name.endswith((TRANSCRIPT, META)))
@@ -37,6 +37,9 @@ def session_in(path: str) -> str:
     name = os.path.splitext(os.path.basename(path))[0]
     if _UUID.fullmatch(name):
         return name
+    from ingest.sources.claude.lines import LINE
+    from ingest.sources.jsonl import MAX_LINE_BYTES, decode
+
     last = None
     with suppress(OSError, SourceError), open_file(path) as file:
         while last != name and (raw := file.readline(MAX_LINE_BYTES)):

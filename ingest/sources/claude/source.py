@@ -8,9 +8,6 @@ from pathlib import Path
 from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.claude import layout
-from ingest.sources.claude.sidecars import ModelCalls, read_meta
-from ingest.sources.claude.transcript import Transcript
-from ingest.sources.jsonl import read_lines
 
 DEFAULT_RETENTION_DAYS = 30
 AMPLE_RETENTION_DAYS = 365
@@ -44,6 +41,10 @@ class ClaudeReader(Reader):
         return stat(path) if layout.is_source(os.path.relpath(path, folder)) else []
 
     def read(self, path: str, cursor: bytes | None) -> Batch:
+        from ingest.sources.claude.sidecars import ModelCalls, read_meta
+        from ingest.sources.claude.transcript import Transcript
+        from ingest.sources.jsonl import read_lines
+
         if path.endswith(layout.META):
             return read_meta(path)
         return read_lines(path, cursor, ModelCalls if path.endswith(layout.MODEL_CALLS) else Transcript)

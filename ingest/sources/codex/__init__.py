@@ -4,41 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
-
-from ingest.records import Batch, Session
+from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.codex.files import FOLDERS, SUFFIXES, TITLES, is_rollout
-from ingest.sources.codex.rollout import RolloutParser
-from ingest.sources.jsonl import LineParser, decode, read_lines
-
-
-class _Title(msgspec.Struct):
-    id: str
-    thread_name: str | None = None
-
-
-class _NoState(msgspec.Struct):
-    pass
-
-
-_TITLE = msgspec.json.Decoder(_Title)
-
-
-class _TitleParser(LineParser[_NoState]):
-    state_type = _NoState
-
-    def __init__(self, path: str, state: _NoState, batch: Batch) -> None:
-        super().__init__(path, state, batch)
-        self.titles: dict[str, str] = {}
-
-    def line(self, raw: bytes) -> None:
-        entry = decode(_TITLE, raw)
-        if entry.thread_name:
-            self.titles[entry.id] = entry.thread_name
-
-    def finish(self) -> list[Session]:
-        return [Session(thread, title=title) for thread, title in self.titles.items()]
 
 
 class CodexReader(Reader):
@@ -59,7 +27,11 @@ class CodexReader(Reader):
         return (stat(path) if path.endswith(SUFFIXES) and _wanted(path) else []) + _titles(folder)
 
     def read(self, path: str, cursor: bytes | None) -> Batch:
-        return read_lines(path, cursor, _TitleParser if os.path.basename(path) == TITLES else RolloutParser)
+        from ingest.sources.codex.rollout import RolloutParser
+        from ingest.sources.codex.titles import TitleParser
+        from ingest.sources.jsonl import read_lines
+
+        return read_lines(path, cursor, TitleParser if os.path.basename(path) == TITLES else RolloutParser)
 
     def resume(self, session_id: str, path: str, home: Path, machine: Machine) -> list[str] | None:
         usual = Path(machine.env.get("CODEX_HOME") or machine.home / ".codex")

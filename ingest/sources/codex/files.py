@@ -8,8 +8,6 @@ from pathlib import Path
 from msgspec import DecodeError
 
 from ingest.sources.base import SourceError, walk
-from ingest.sources.codex.wire import read_line
-from ingest.sources.jsonl import first_line
 
 FOLDERS = ("sessions", "archived_sessions")
 SUFFIXES = (".jsonl", ".jsonl.zst")
@@ -43,6 +41,9 @@ def rollouts_of(thread: str, near: str) -> list[str]:
 
 
 def _header_id(path: str) -> str | None:
+    from ingest.sources.codex.wire import read_line
+    from ingest.sources.jsonl import first_line
+
     with suppress(OSError, SourceError, ValueError, DecodeError, RecursionError):
         head = read_line(first_line(path)).payload
         return head.id if head else None

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from models import formats
-from models.evidence import TOKEN_KEYS, Request
+from models.evidence import TOKEN_KEYS
 from models.views.costs.limits import limits
 from models.views.costs.spend import Spend
 from models.views.costs.summary import grouped, sessions_link
@@ -22,7 +22,7 @@ class Overview(NamedTuple):
 
 
 def overview(scope: Scope, groupings: tuple[str, ...], steps: int) -> Overview:
-    spend = Spend(scope.rows(Request.session_id, Request.at))
+    spend = Spend.within(scope)
     over_time = trend(scope, steps)
     breakdowns = {by: grouped(spend, by, MOST_ROWS, scope, {}) for by in groupings}
     return Overview(spend.totals, over_time, _figures(spend, over_time, scope), breakdowns)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from peewee import SQL, fn
 
 from models import clock
-from models.evidence import TOKEN_KEYS, Request, Session
+from models.evidence import TOKEN_KEYS, Request, Session, Subtotal
 from models.store import among, evidence
 from models.views.registry import Row
+from models.views.scope import EVERYTHING, Scope
 
 # Finer than any price, and coarser than what the order of additions can change.
 DIGITS = 8
@@ -103,10 +104,22 @@ class Spend:
     """The requests that meet a condition."""
 
     condition: Any
+    subtotals: Any = None  # the same condition on Subtotal, where it can be put that way
+
+    @classmethod
+    def within(cls, scope: Scope) -> "Spend":
+        all_time = scope.times(Request.at) is EVERYTHING
+        subtotals = scope.rows(Subtotal.session_id, Request.at) if all_time else None
+        return cls(scope.rows(Request.session_id, Request.at), subtotals)
 
     @cached_property
     def cells(self) -> list[Cell]:
-        query = Request.select(*_ALIKE, *_sums()).where(self.condition).group_by(*_ALIKE)
+        query: Any
+        if self.subtotals is None:
+            query = Request.select(*_ALIKE, *_sums()).where(self.condition).group_by(*_ALIKE)
+        else:
+            query = Subtotal.select(*Subtotal._meta.sorted_fields[1:]).where(self.subtotals)
+            query = query.order_by(Subtotal.session_id)
         return list(map(Cell._make, evidence.execute(query)))
 
     @cached_property

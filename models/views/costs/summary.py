@@ -53,6 +53,8 @@ def summary(
 ) -> Result:
     filters = {"model": model, "branch": branch, "role": role, "day": day, "until": until}
     filters = {key: value for key, value in filters.items() if value is not None}
+    if not (filters or unpriced or scope.project == NONE):
+        return grouped(Spend.within(scope), by, limit, scope, filters)
     if scope.project == NONE:
         condition = replace(scope, project=None).rows(Request.session_id, Request.at)
         condition &= matching("project", None)
