@@ -99,7 +99,7 @@ def _keys_while_indexing(app: Terminal) -> list[float]:
     while not done:
         for key, drawn in (
             ("/", "esc Clear"),
-            ("z", "/ z"),
+            ("z", "z {40}"),
             ("q", "zq"),
             ("x", "zqx"),
             ("\x1b[27u", "/ Filter"),

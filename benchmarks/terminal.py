@@ -31,7 +31,7 @@ class Terminal:
         os.close(child)
         self._output = b""
 
-    def wait_for(self, pattern: str, since: float | None = None, patience: float = 600) -> float:
+    def wait_for(self, pattern: str, since: float | None = None, patience: float = 90) -> float:
         """Seconds from `since`, or the start, until the pattern is drawn."""
         deadline = time.perf_counter() + patience
         while not self.has_drawn(pattern):

@@ -104,6 +104,9 @@ class Table(Lines):
             )
         self._new = min(self._new + new, self.cursor)
         self.virtual_size = Size(0, len(keys) * self._row_height + 1)
+        if not (self.moved or self.scroll_offset.y):
+            # A list that is only watched shows what arrives, for as long as the cursor's row fits too.
+            line = min(self.cursor, self._page - 1) * self._row_height
         self._scroll(self.cursor * self._row_height - line)
         self._changed()
         self.refresh_bindings()

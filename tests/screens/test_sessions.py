@@ -116,6 +116,17 @@ async def test_new_sessions_are_counted_and_leave_the_cursor_alone(open_app, hom
         assert user.sees.count("● now") == 1
 
 
+async def test_a_list_that_is_only_watched_shows_new_sessions(open_app, home, refresh):
+    many_sessions(home, 40)
+    refresh()
+    async with open_app((80, 24)) as user:
+        line = line_of(user, "Task 0 ")
+        ClaudeSession(home, at="2026-03-09T11:59:00Z").prompt("Just started")
+        refresh()
+        await user.notice_new_data()
+        assert (selected(user), line_of(user, "Just started")) == ("Task 0", line)
+
+
 async def test_rows_are_fetched_by_the_page(open_app, home, refresh):
     many_sessions(home, 200)
     refresh()
