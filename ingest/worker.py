@@ -18,6 +18,9 @@ Refresh = Callable[[Settings, Options, Callable[[Progress], None], Callable[[], 
 TICK = 0.5  # seconds between looks at the stores and the folders themselves
 GATHER = 0.05  # a burst of writes is read once
 SETTLE = 2.0  # from a new line to the stages that follow it
+# Those stages go through a changed session whole, and lines wait meanwhile, so slow ones run less often.
+REST_PER_WORK = 10
+BACKLOG = 1 << 20  # bytes; the time that reading more takes says nothing of the next refresh
 RESCAN = 60.0
 POLL = 2.0  # when a folder cannot be watched
 RETRY = 10.0  # after the store or the settings failed
@@ -53,6 +56,7 @@ class Worker(threading.Thread):
         self._wake, self._leaving = threading.Event(), threading.Event()
         self._watcher: Watcher | None = None
         self._due = 0.0  # of the next whole refresh
+        self._rested = 0.0  # when new lines may next bring that forward
         self._asked = False
         self._next_progress = 0.0
         self._status = Status("indexing")
@@ -115,8 +119,9 @@ class Worker(threading.Thread):
             return
         if options.paths is None:
             self._due = now + (min(POLL, self._interval) if problem else self._interval)
+            self._rested = now + (0 if report.bytes > BACKLOG else REST_PER_WORK * report.seconds)
         elif report.changed:
-            self._due = min(self._due, now + SETTLE)
+            self._due = min(self._due, max(now + SETTLE, self._rested))
         message = problem or next(iter(report.problems), None)
         self._tell(Status("polling" if problem else "live", None, self._changed(), message, report))
 
