@@ -2,9 +2,11 @@
 
 import json
 import os
+import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -19,11 +21,17 @@ from ingest.writer import Writer
 from models import clock
 from models.store import evidence
 
-# One task is one transaction. The first is small, so that rows show at once.
+# The first task is small, so that rows show at once.
 FIRST_TASK_BYTES = 1 << 20
 TASK_BYTES = 24 << 20
 TASK_FILES = 1000
 WORTH_A_POOL = 48 << 20
+
+# Every commit rewrites much of each index. So after the first seconds of a backlog, in which each
+# task has a commit of its own, a transaction lasts for a share of the time so far.
+BRISK_SECONDS = 1
+TRANSACTION_SHARE = 0.3
+LONGEST_TRANSACTION = 2  # seconds; quitting waits for it
 
 FIRST_RETRY = 5 * clock.SECOND
 LAST_RETRY = 10 * clock.MINUTE
@@ -33,8 +41,20 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
     run = _Run(context, sources, report)
     tasks = deque(run.tasks())
     context.progress(0, run.total)
-    for jobs, pieces in context.pool.map(read_pieces, tasks, worth_it=run.total > WORTH_A_POOL):
-        tasks.extendleft(run.write(jobs, unpack(pieces)))
+    results = context.pool.map(read_pieces, tasks, worth_it=run.total > WORTH_A_POOL)
+    began = time.monotonic()
+    for first in results:
+        now = time.monotonic()
+        due = now + min(LONGEST_TRANSACTION, TRANSACTION_SHARE * (now - began - BRISK_SECONDS))
+        # Records are committed together with their sources' watermarks.
+        with evidence.atomic("IMMEDIATE"):
+            writer = Writer(run.pricer.price)
+            for jobs, pieces in chain([first], results):
+                tasks.extendleft(run.write(writer, jobs, unpack(pieces)))
+                if time.monotonic() >= due:
+                    break
+            run.changed |= writer.finish()
+        context.progress(min(run.done, run.total), run.total)
     run.finish()
     # A record that two sources hold is stored once, and went with the one that was rewritten.
     if run.twins:
@@ -75,17 +95,12 @@ class _Run:
         if jobs:
             yield jobs
 
-    def write(self, jobs: list[Job], pieces: list[Piece]) -> list[list[Job]]:
-        """Commit the pieces with their watermarks. Returns the tasks that go on with unfinished sources."""
+    def write(self, writer: Writer, jobs: list[Job], pieces: list[Piece]) -> list[list[Job]]:
+        """Returns the tasks that go on with unfinished sources."""
         read = [(job, piece) for job, piece in zip(jobs, pieces, strict=True) if not piece.gone]
-        with evidence.atomic("IMMEDIATE"):
-            writer = Writer(self.pricer.price)
-            for job, piece in read:
-                self._write(writer, job, piece)
-            self.changed |= writer.finish()
         for job, piece in read:
+            self._write(writer, job, piece)
             self._count(job, piece)
-        self.context.progress(min(self.done, self.total), self.total)
         return [[job._replace(cursor=piece.batch.cursor)] for job, piece in read if piece.batch.more]
 
     def finish(self) -> None:
