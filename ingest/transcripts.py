@@ -26,6 +26,7 @@ FIRST_TASK_BYTES = 1 << 20
 TASK_BYTES = 24 << 20
 TASK_FILES = 1000
 WORTH_A_POOL = 48 << 20
+BYTES_PER_FILE = 20_000  # opening a file and keeping its cursor take as long as reading this much
 
 # Every commit rewrites much of each index. So after the first seconds of a backlog, in which each
 # task has a commit of its own, a transaction lasts for a share of the time so far.
@@ -41,7 +42,8 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
     run = _Run(context, sources, report)
     tasks = deque(run.tasks())
     context.progress(0, run.total)
-    results = context.pool.map(read_pieces, tasks, worth_it=run.total > WORTH_A_POOL)
+    work = run.total + BYTES_PER_FILE * len(sources)
+    results = context.pool.map(read_pieces, tasks, worth_it=work > WORTH_A_POOL)
     began = time.monotonic()
     for first in results:
         now = time.monotonic()

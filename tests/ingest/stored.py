@@ -9,7 +9,7 @@ LOCAL = {"id", "file_id", "call_id", "revision"}
 DERIVED = ("call_fact", "file_write", "task", "instruction", "message_signal", "ngram", "session_health")
 
 
-def stored(tables=("session", *RECORDS, "claim", *DERIVED)):
+def stored(tables=("session", "subtotal", *RECORDS, "claim", *DERIVED)):
     dump = {}
     for table in tables:
         cursor = evidence.execute_sql(f"SELECT * FROM {table}")

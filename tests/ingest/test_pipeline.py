@@ -93,12 +93,23 @@ def test_huge_file_is_read_in_pieces_and_an_overlong_line_is_reported(home, refr
     assert Session.get().output == 3 * 100 + 777
 
 
-def test_the_pool_gives_the_same_rows(home, refresh, tmp_path, monkeypatch):
+@pytest.mark.parametrize("brisk_seconds", [1000, -1000], ids=["a commit each", "committed together"])
+def test_the_pool_gives_the_same_rows(home, refresh, tmp_path, monkeypatch, brisk_seconds):
     for day in range(1, 7):
         work(home, at=f"2026-03-0{day}T09:00:00Z").fork().prompt("Again")
     expected = stored_by_one_clean_ingest(home, tmp_path / "clean")
     for name in ("WORTH_A_POOL", "FIRST_TASK_BYTES", "TASK_BYTES"):
         monkeypatch.setattr(transcripts, name, 1)
+    monkeypatch.setattr(transcripts, "BRISK_SECONDS", brisk_seconds)
+    refresh()
+    assert stored() == expected
+
+
+def test_pieces_of_a_file_and_of_its_fork_may_share_a_transaction(home, refresh, tmp_path, monkeypatch):
+    work(home).fork().prompt("Again").shell("ls", "a").fork().prompt("Once more")
+    expected = stored_by_one_clean_ingest(home, tmp_path / "clean")
+    monkeypatch.setattr(transcripts, "BRISK_SECONDS", -1000)
+    monkeypatch.setattr(jsonl, "BATCH_BYTES", 1)
     refresh()
     assert stored() == expected
 

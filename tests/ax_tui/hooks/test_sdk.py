@@ -27,7 +27,7 @@ def patch(text, cwd="/home/dev/shop"):
         ("git push", False),
     ],
 )
-def test_runs_tells_a_run_from_a_mention(command, expected):
+def test_guard_overmatch_a_run_is_told_from_a_mention(command, expected):
     assert shell(command).runs("git", "push", "--force") is expected
 
 
