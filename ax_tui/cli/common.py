@@ -2,18 +2,27 @@
 
 import math
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ax_tui.cli.output import warn
 from ax_tui.settings import load_settings
-from models.errors import AxError
+from models.errors import AxError, UsageError
 from models.settings import Settings
 from models.store import close_stores, open_stores
 
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-csv_flag = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+
+def _one_format(ctx: click.Context, param: click.Parameter, wanted: bool) -> bool:
+    """Checked while parsing, so that a command is refused before it changes anything."""
+    if wanted and True in (ctx.params.get("as_json"), ctx.params.get("as_csv")) and not ctx.resilient_parsing:
+        raise UsageError("Choose one of --json and --csv.")
+    return wanted
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, callback=_one_format, help="Print JSON.")
+csv_flag = click.option("--csv", "as_csv", is_flag=True, callback=_one_format, help="Print CSV.")
 yes_flag = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 no_refresh_flag = click.option("--no-refresh", is_flag=True, help="Do not read new transcripts first.")
 
@@ -37,6 +46,22 @@ class Number(click.ParamType):  # type: ignore[type-arg]
         if self.most is not None and number > self.most:
             self.fail(f"the most is {self.most:,}.", param, ctx)
         return number
+
+
+class Text(click.ParamType):  # type: ignore[type-arg]
+    """Refuses blank text: as a filter, an unset shell variable would quietly match everything."""
+
+    name = "text"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not str(value).strip():
+            self.fail("it is empty.", param, ctx)
+        return str(value)
+
+
+def was_given(name: str) -> bool:
+    """Whether the command line holds this parameter, even at its default value."""
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
 
 
 def current_settings() -> Settings:
@@ -71,6 +96,11 @@ def opened(*, catch_up: bool = False) -> Settings:
         for problem in report.problems:
             warn(problem)
     return settings
+
+
+def own_path(settings: Settings, name: str) -> Path:
+    """A file of the user's. In a demo it is not in the scratch folder, which is about to be removed."""
+    return Path(name).expanduser().absolute() if settings.demo else settings.path(name)
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -37,7 +37,7 @@ def brief(proposal: Proposal, wording: str, target: Target, experiment: int) -> 
     ]
     if proposal.form not in forms.WRITTEN:
         parts += ["## What it must do", _fenced(wording)]
-    if not forms.removes(proposal):
+    if not forms.removes(proposal) and forms.is_exact(proposal):
         parts += ["## The exact text", _fenced(forms.artifact(proposal, wording))]
     return "\n\n".join([*parts, "Lint after applying: `ax improve lint`\n"])
 
@@ -88,19 +88,27 @@ def _steps(proposal: Proposal, wording: str, target: Target) -> list[str]:
             "Create the target file with the exact text below.",
             "Make its steps concrete from the evidence. Keep `ax_id` in the frontmatter.",
         ]
-    if guard := proposal.payload.get("guard"):
-        add = f"With the user's agreement, run `ax hooks install {guard}`, which adds the entry below."
-    elif isinstance(target.unit, HookEntry):
-        add = (
-            f"Add the entry below to the end of the list {quote(f'hooks.{target.unit.event}')} in the target."
-        )
-    else:
-        add = "Set up the scheduled command below: a service with a timer, or a launch agent, at the target."
     return [
-        f"{add} Keep `ax:{proposal.id}` in it, and change nothing else.",
+        f"{_installing(proposal, target)} Keep `ax:{proposal.id}` in it, and change nothing else.",
         "See that it behaves as `failure_mode` in the frontmatter says when it crashes.",
         "Run `smoke_test_command`. If that fails, run `disable_command` and follow `recovery_path`.",
     ]
+
+
+def _installing(proposal: Proposal, target: Target) -> str:
+    if guard := proposal.payload.get("guard"):
+        return f"With the user's agreement, run `ax hooks install {guard}`, which adds the entry below."
+    exact = forms.is_exact(proposal)
+    write = f"Write a command that does what is described below, ending in the comment `# ax:{proposal.id}`."
+    if isinstance(target.unit, HookEntry):
+        place = f"to the end of the list {quote(f'hooks.{target.unit.event}')} in the target"
+        if exact:
+            return f"Add the entry below {place}."
+        tool = proposal.payload.get("tool")
+        matcher = f", with the matcher {quote(tool)}" if tool else ""
+        return f"{write} Add an entry that runs it {place}{matcher}."
+    what = "Set up the scheduled command below" if exact else f"{write} Schedule it"
+    return f"{what}: a service with a timer, or a launch agent, at the target."
 
 
 def _fenced(text: str) -> str:

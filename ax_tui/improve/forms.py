@@ -15,19 +15,30 @@ LONGEST_DESCRIPTION = 1000
 
 
 def artifact(proposal: Proposal, wording: str) -> str:
-    """The text to put in place: a marked block, a whole file, a hook entry or a scheduled command."""
+    """The text to put in place: a marked block, a whole file, a hook entry or a scheduled command.
+
+    Where the command has yet to be written, it is the wording, which says what that must do.
+    """
     payload = proposal.payload
     if proposal.form == "guidance":
         return markers.wrap(proposal.id, wording)
     if proposal.form in WRITTEN:
         head = frontmatter.dump(name=slug(proposal), description=description(proposal), ax_id=proposal.id)
         return f"{head}\n{wording.strip()}\n"
-    command = f"{payload.get('command') or '<command>'} # ax:{proposal.id}"
+    if not is_exact(proposal):
+        return wording
+    command = f"{payload['command']} # ax:{proposal.id}"
     if proposal.form == "automation":
-        return f"{payload.get('schedule') or '<schedule>'} {command}"
+        return f"{payload['schedule']} {command}"
     matcher = {"matcher": payload["tool"]} if payload.get("tool") else {}
     entry = {**matcher, "hooks": [{"type": "command", "command": command, "timeout": 10}]}
     return json.dumps(entry, indent=2, ensure_ascii=False)
+
+
+def is_exact(proposal: Proposal) -> bool:
+    """Whether there is a text to put in place as it is, and not only a description of one."""
+    needed = {"hook": ("command",), "automation": ("command", "schedule")}.get(proposal.form, ())
+    return all(map(proposal.payload.get, needed))
 
 
 def slug(proposal: Proposal) -> str:

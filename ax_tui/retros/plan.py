@@ -21,6 +21,12 @@ from models.retros import Retro
 from models.settings import Settings
 
 LONGEST = 50_000
+RUN_FIELDS = {
+    "command": ("hook", "automation"),
+    "event": ("hook",),
+    "tool": ("hook",),
+    "schedule": ("automation",),
+}
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 
 
@@ -38,6 +44,9 @@ class Plan:
     confidence: Confidence = "medium"
     frequency: int = 1
     safety: Mapping[str, str] = field(default_factory=dict)
+    running: Mapping[str, str] = field(
+        default_factory=dict
+    )  # RUN_FIELDS: what a hook or automation runs, and when
 
 
 class Registered(NamedTuple):
@@ -78,6 +87,7 @@ def _draft(settings: Settings, plan: Plan) -> Draft:
     for flag, value in (("title", plan.title), ("hypothesis", plan.hypothesis)):
         if not value.strip():
             raise UsageError(f"--{flag} is empty.")
+    _check_form(plan)
     text = _read(plan.path)
     here = current_repository(settings)
     if plan.artifact:
@@ -98,11 +108,21 @@ def _draft(settings: Settings, plan: Plan) -> Draft:
         sessions=len(evidence),
         confidence=plan.confidence,
         evidence=evidence,
-        payload={"name": slug, "plan_path": str(plan.path)},
+        payload={"name": slug, "plan_path": str(plan.path)}
+        | {name: mask(value) for name, value in plan.running.items()},
         safety={name: mask(value) for name, value in plan.safety.items()},
         target=str(plan.artifact.resolve()) if plan.artifact else None,
         origin="user",
     )
+
+
+def _check_form(plan: Plan) -> None:
+    for name in (*plan.running, *plan.safety):
+        takers = RUN_FIELDS.get(name, ("hook", "automation"))
+        if plan.form not in takers:
+            raise UsageError(f"--{name.replace('_', '-')} goes only with --form {' or '.join(takers)}.")
+    if plan.form == "automation" and len(plan.running) == 1:
+        raise UsageError("Give --command and --schedule together, or leave both to the plan.")
 
 
 def _read(path: Path) -> str:

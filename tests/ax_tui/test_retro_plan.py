@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.ax_tui.retro_cases import emit, quiet
@@ -73,9 +75,30 @@ def test_a_hook_or_automation_stays_open_and_needs_its_contract(ax, form):
         ("--title= ", "--title is empty"),
         ("--wording= ", "needs a wording"),
         ("--evidence-retros=9", "names no retro"),
+        ("--command=true", "only with --form hook or automation"),
+        ("--failure-mode=fail_open", "only with --form hook or automation"),
     ],
 )
 def test_a_bad_plan_registers_nothing(ax, flag, cause):
     done = ax(*PLAN, "--form=skill", flag)
     assert done.status and cause in done.err
     assert ax.rows("improve", "list", "--status=all") == []
+
+
+def brief_of(ax, *flags):
+    id = ax.json(*PLAN, *SAFETY, "--failure-mode=fail_open", *flags)["proposal"]
+    return id, Path(ax.json("improve", "accept", id)["path"]).read_text()
+
+
+@pytest.mark.parametrize("form", ["--form=hook", "--form=automation"])
+def test_without_a_command_the_brief_asks_for_one(ax, form):
+    id, brief = brief_of(ax, form)
+    assert f"`# ax:{id}`" in brief and "Write a command" in brief and "The exact text" not in brief
+    assert ax.json("improve", "show", id)["block"] == "Run the seed.\nThen test."
+
+
+def test_with_a_command_the_brief_holds_the_exact_entry(ax):
+    id, brief = brief_of(ax, "--form=hook", "--command=make seed", "--event=PostToolUse", "--tool=Bash")
+    assert f'"make seed # ax:{id}"' in brief and '"matcher": "Bash"' in brief and "hooks.PostToolUse" in brief
+    id, brief = brief_of(ax, "--form=automation", "--command=make seed", "--schedule=0 9 * * 1")
+    assert f"0 9 * * 1 make seed # ax:{id}" in brief

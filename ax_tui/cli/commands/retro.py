@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from ax_tui.cli.common import Number, confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import Number, Text, confirm, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
 from ax_tui.cli.output import print_json, say, wrapped
 from ax_tui.cli.summaries import COMMANDS
+from ax_tui.hooks.sdk import EVENTS
 from ax_tui.views.retro import told
 from models import formats
 from models.errors import UsageError
@@ -95,10 +96,12 @@ def _reflect(as_json: bool, as_csv: bool, no_refresh: bool, yes: bool, **given: 
     from ax_tui.cli.commands.retro_reflect import walk
 
     settings = opened(catch_up=not no_refresh)
-    if rows := reflect.view.run(settings, reflect.arguments(given)).rows:
+    args = reflect.arguments(given)
+    if rows := reflect.view.run(settings, args).rows:
         walk(settings, rows, yes=yes)
     else:
         say(wrapped(reflect.view.empty))
+        reflect.explain_empty(settings, args)
 
 
 reflect = command_for("retro reflect")
@@ -140,6 +143,16 @@ command.add_command(meta)
 )
 @click.option("--frequency", default=1, type=Number(int, 1, 1_000_000), help="How often it was seen.")
 @click.option("--leave-open", is_flag=True, help="Make the proposal without accepting it.")
+@click.option(
+    "--command", type=Text(), help="What a hook or automation runs. Without it, the brief asks for one."
+)
+@click.option(
+    "--event", type=click.Choice(EVENTS), metavar="NAME", help="When a hook runs. Default: PreToolUse."
+)
+@click.option(
+    "--tool", type=Text(), metavar="NAME", help="The tool that a hook watches, such as Bash. Default: all."
+)
+@click.option("--schedule", type=Text(), help="When an automation runs, such as '0 9 * * 1'.")
 @click.option("--recovery-path", help="For a hook or automation: the steps that undo it.")
 @click.option("--smoke-test-command", help="A command that shows that the agent still works.")
 @click.option("--disable-command", help="A command that switches off only this change.")
@@ -159,15 +172,17 @@ def plan(
 ) -> None:
     """Register a plan that you agreed to as an accepted proposal, with an experiment."""
     from ax_tui.improve.proposals import SAFETY_FIELDS
-    from ax_tui.retros.plan import Plan, register
+    from ax_tui.retros.plan import RUN_FIELDS, Plan, register
 
     settings = opened()
     safety = {name: value for name in SAFETY_FIELDS if (value := given.pop(name))}
+    running = {name: value for name in RUN_FIELDS if (value := given.pop(name))}
     agreed = Plan(
         path=settings.path(plan_path),
         artifact=settings.path(artifact_path) if artifact_path else None,
         retros=(evidence_retros or "").replace(",", " ").split(),
         safety=safety,
+        running=running,
         **given,
     )
     done = register(settings, agreed, leave_open=leave_open)
