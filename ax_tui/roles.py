@@ -9,7 +9,7 @@ from ax_tui.improve.untrusted import quote
 from ingest.redact import mask
 from models import frontmatter
 from models.errors import AxError, UsageError
-from models.roles import SkillRole
+from models.roles import SkillRole, roles_by_skill
 from models.skills import ROLE_NAME, Skill
 from models.store import ledger
 from models.views.registry import Row
@@ -44,9 +44,15 @@ def tag(skill: str, role: str, confidence: float, rationale: str | None) -> None
     ).execute()
 
 
-def untag(skill: str, role: str) -> None:
+def untag(skill: str, role: str) -> str:
+    """Take the user's tag away, and say what came of it."""
     link = (SkillRole.skill == skill) & (SkillRole.role == role) & (SkillRole.source == "user")
-    SkillRole.delete().where(link).execute()
+    told = (
+        f"{skill} {'is no longer' if SkillRole.delete().where(link).execute() else 'was not'} tagged {role}."
+    )
+    if role in roles_by_skill().get(skill, ()):
+        told += f" It has that role from another source, which `ax skills roles {skill}` names."
+    return told
 
 
 def classify(names: list[str], folder: Path, *, dry_run: bool) -> list[Row]:

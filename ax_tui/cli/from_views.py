@@ -6,7 +6,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import click
 
 from ax_tui.catalog import view_named, views_for
-from ax_tui.cli.common import Number, ask, csv_flag, json_flag, no_refresh_flag, opened
+from ax_tui.cli.common import Number, Text, ask, csv_flag, json_flag, no_refresh_flag, opened, was_given
 from ax_tui.cli.output import print_result, warn, wrapped
 from ax_tui.cli.summaries import COMMANDS
 from models.errors import UsageError
@@ -79,13 +79,27 @@ class ViewCommand(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
+            if not ctx.resilient_parsing:
+                self._refuse_repeats(ctx, args)
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            raise UsageError(self.view.refusal(error.option_name.lstrip("-").replace("-", "_"))) from None
+            name = error.option_name
+            if name == "--demo":  # it belongs to `ax` itself, which says so
+                raise
+            raise UsageError(self.view.refusal(name.lstrip("-").replace("-", "_"))) from None
+
+    def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """Click keeps the last, so `--source claude --source codex` would pass for both."""
+        order = self.make_parser(ctx).parse_args(list(args))[2]
+        for param in order:
+            if (
+                isinstance(param, click.Option)
+                and not (param.multiple or param.is_flag)
+                and order.count(param) > 1
+            ):
+                raise UsageError(f"{param.opts[0]} takes one value, and was given more than once.")
 
     def show(self, as_json: bool, no_refresh: bool, as_csv: bool = False, **given: Any) -> None:
-        if as_json and as_csv:
-            raise UsageError("Choose one of --json and --csv.")
         settings = opened(catch_up=not no_refresh)
         args = self.arguments(given)
         result = self.view.run(settings, args)
@@ -95,13 +109,8 @@ class ViewCommand(click.Command):
 
     def explain_empty(self, settings: Settings, args: dict[str, Any]) -> None:
         """Without this, "no call failed" would read as good news when ax had nothing to look at."""
-        if "source" not in self.view.scope_params or args.get("team"):
-            return
-        project = args.get("project")
-        if not Session.select().exists():
-            warn(wrapped(NO_SESSIONS))
-        elif not Session.select().where(Scope.parse(settings, None, project, None).sessions()).exists():
-            warn(wrapped(f"No session is in the project {project!r}. `--project '?'` lists the projects."))
+        if self.view.scope_params.keys() & {"project", "source"} and not args.get("team"):
+            warn_if_no_sessions(settings, args.get("project"))
 
     def arguments(self, given: dict[str, Any]) -> dict[str, Any]:
         """The view's arguments from click's, asking for any that was given as `?`."""
@@ -109,6 +118,8 @@ class ViewCommand(click.Command):
             name: (list(value) or None) if isinstance(value, tuple) else value
             for name, value in given.items()
         }
+        if args.get("window") and not was_given("since"):
+            del args["since"]
         for param in self.view.params:
             if param.name == "limit" and param.help.most and args.get("limit"):
                 args["limit"] = min(args["limit"], param.help.most)  # a row of nines means everything
@@ -116,6 +127,15 @@ class ViewCommand(click.Command):
             if args.get(name) == "?":
                 args[name] = _pick(name)
         return args
+
+
+def warn_if_no_sessions(settings: Settings, project: str | None) -> None:
+    if not Session.select().exists():
+        warn(wrapped(NO_SESSIONS))
+    elif not Session.select().where(Scope.parse(settings, None, project, None).sessions()).exists():
+        warn(
+            wrapped(f"No session is in the project {project!r}. `ax costs --by project` lists the projects.")
+        )
 
 
 def _pick(what: str) -> str:
@@ -141,6 +161,8 @@ def _parameter(param: Param) -> click.Parameter:
         kind = click.Choice(get_args(kind), case_sensitive=False)
     elif kind in (int, float):
         kind = Number(kind, param.help.least, None if param.name == "limit" else param.help.most)
+    elif kind is str and not param.help.positional:
+        kind = Text()
     options: dict[str, Any] = {"required": True} if param.default is ... else {"default": param.default}
     if param.help.positional:
         if many:
@@ -150,7 +172,7 @@ def _parameter(param: Param) -> click.Parameter:
     if param.name == "limit":
         flags.append("-n")
     options |= {"is_flag": True} if kind is bool else {"type": kind, "multiple": many}
-    if kind is str:
+    if isinstance(kind, Text):
         options["metavar"] = METAVARS.get(param.name, "TEXT")
     return click.Option([*flags, param.name], help=param.help.text, **options)
 

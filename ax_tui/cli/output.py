@@ -65,7 +65,7 @@ def print_result(result: Result, empty: str = "", *, as_json: bool = False, as_c
             say(wrapped(empty))
     tell = warn if as_csv else say
     if result.omitted:
-        tell(f"{formats.count(result.omitted, 'more row')} left out; --limit shows more.")
+        tell(wrapped(f"{formats.count(result.omitted, 'more row')} left out; --limit shows more."))
     for note in result.notes:
         tell(wrapped(note))
 

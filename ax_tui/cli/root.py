@@ -96,6 +96,8 @@ def run(args: Sequence[str]) -> int:
         return 2
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "ax"
+        if isinstance(error, click.NoSuchOption) and error.option_name == "--demo":
+            return _fail(f"--demo goes before the command: `ax --demo{path.removeprefix('ax')}`.", 2)
         return _fail(f"{' '.join(error.format_message().split())} See `{path} --help`.", 2)
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)

@@ -90,6 +90,8 @@ def _latest(id: str) -> tuple[Experiment, Proposal]:
 def _standing(experiment: Experiment, proposal: Proposal) -> Standing:
     if experiment.landed_at is None:
         reason = "It has not landed. Apply its brief, then run `ax improve lint`."
+        if proposal.status == "open":
+            reason = f"It was undone before it landed. `ax improve accept {proposal.id}` starts it again."
         return Standing(proposal, experiment, [], 0, None, None, None, None, reason, [])
     if experiment.before is None:
         measures.freeze(experiment, proposal)

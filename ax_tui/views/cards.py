@@ -52,9 +52,12 @@ def list_cards(
         rows = [row for row in figures.card_rows(db) if type in (None, row["type"])]
         rows = [row for row in rows if status in (None, row["status"])]
         if scope_:
-            from ax_tui.cards.files import scope
+            from ax_tui.cards.files import BadCard, scope
 
-            wanted = scope_.lower() if scope_.lower() in scopes.RANKS else scope(scope_, settings.home)
+            try:
+                wanted = scope_.lower() if scope_.lower() in scopes.RANKS else scope(scope_, settings.home)
+            except BadCard as error:
+                raise UsageError(f"--scope: {error}.") from None
             rows = [r for r in rows if any(wanted in (own, own.partition(":")[0]) for own in r["scope"])]
         # Those that wait for a review first, then the dearest.
         rows.sort(key=lambda row: (row["status"] != "candidate", row["status"] == "retired", -row["tokens"]))

@@ -7,7 +7,8 @@ from ax_tui.views import compare  # noqa: F401 (it registers `history compare`)
 from models.history import ApplyEvent, find_run
 from models.settings import Settings
 from models.views.history.changes import change_data
-from models.views.registry import Column, Help, Limit, Result, view
+from models.views.history.runs import Since, start_of
+from models.views.registry import VIEWS, Column, Help, Limit, Result, view
 
 
 @view(
@@ -33,8 +34,10 @@ def audit(
     run: Annotated[int | None, Help("Only this run's changes.")] = None,
     path: Annotated[str | None, Help("Only this file, a folder's files, or files of this name.")] = None,
     diff: Annotated[bool, Help("Show each change as a diff, with secrets masked.")] = False,
+    since: Since = None,
 ) -> Result:
     query = ApplyEvent.select().where(ApplyEvent.state != "pending").order_by(ApplyEvent.id.desc())
+    query = query.where(ApplyEvent.at >= start_of(since))
     if run is not None:
         query = query.where(ApplyEvent.run_id == find_run(run).id)
     if path:
@@ -44,6 +47,7 @@ def audit(
     events = list(query.limit(limit))
     result = Result([change_data(event) for event in events], query.count() - len(events))
     if diff:
+        result.columns = [*VIEWS["history audit"].columns, Column("diff", shown=False)]
         for row, event in zip(result.rows, events, strict=True):
             row["diff"] = _diff(event)
             result.summary += [f"Run {event.run_id}, {event.state}:", *row["diff"].split("\n")]

@@ -49,4 +49,5 @@ def hooks_list(
     rows = [row for row in status.rows(found, Scope()) if not event or row["event"].lower() == event.lower()]
     advice = dict.fromkeys(f"{row['state']}: {row['advice']}" for row in rows if row["advice"])
     problems = [f"{path}: {problem}" for path, problem in found.problems]
-    return Result(rows, extra={"problems": problems}, summary=problems, notes=list(advice))
+    unmatched = ["No configured hook matches."] if not rows and (provider or scope_ or event) else []
+    return Result(rows, extra={"problems": problems}, summary=problems + unmatched, notes=list(advice))

@@ -46,9 +46,11 @@ def here(
     [COLUMNS[0], Column("produced"), *COLUMNS[1:]],
     empty="No session of this repository ran at that time.",
     opens=open_transcript,
+    scoped=("source",),
 )
 def near(
     settings: Settings,
+    scope: Scope,
     rev: Annotated[str, Help("A commit: HEAD, a sha, a tag.", positional=True)],
     limit: NoLimit = None,
     include_subagents: IncludeSubagents = False,
@@ -65,7 +67,11 @@ def near(
     # What a subagent made also marks the session that it worked for.
     bases = {id: basis for *ids, basis in links.where(Produced.commit_id == commit.id).tuples() for id in ids}
     nearby = require_repository(settings).sessions() & overlaps
-    result = listing(nearby | among(Session.id, bases), limit, include_subagents)
+    result = listing(
+        (nearby | among(Session.id, bases)) & scope.sessions(),
+        limit,
+        include_subagents or scope.source == "claude-subagent",
+    )
     producers = Session.select(Session.id, Session.native_id).where(among(Session.id, bases))
     marks = {native_id: bases[id] for id, native_id in producers.tuples()}
     for row in result.rows:

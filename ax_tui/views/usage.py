@@ -1,7 +1,6 @@
 """`ax usage`."""
 
-from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 from models import clock, formats
 from models.evidence import TOKEN_KEYS
@@ -25,17 +24,9 @@ _FIGURES = [column._replace(shown=column.key in _SHOWN) for column in FIGURES]
     empty="No model requests in this window. `ax usage all` looks at everything.",
     opens=sessions_behind,
     since="7d",
+    window=Help("24h, 7d (the default), 30d, all or any period. The same as --since.", positional=True),
 )
-def usage(
-    settings: Settings,
-    scope: Scope,
-    window: Annotated[
-        str | None, Help("24h, 7d (the default), 30d, all or any period.", positional=True)
-    ] = None,
-    team: Team = False,
-) -> Result:
-    if window is not None:
-        scope = replace(scope, since=clock.parse_since(window))
+def usage(settings: Settings, scope: Scope, team: Team = False) -> Result:
     if team:
         from ax_tui.team.usage import team_usage
 

@@ -144,6 +144,8 @@ def fires(
         if wanted:
             query = query.where(column.collate("NOCASE") == wanted)
     result = Result.page(query.order_by(c.at.desc()), limit)
+    if not result.rows and (hook or event or verdict):
+        result.summary = ["No fire matches. `ax insights hooks` lists the hooks that have fired."]
     shown = Session.select(Session.id, Session.native_id)
     ids = dict(shown.where(among(Session.id, {row["session"] for row in result.rows})).tuples())
     for row in result.rows:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 Row = dict[str, Any]
+# For a whole number with no bound of its own; SQLite cannot take every one.
+LARGEST = 10**12
 
 
 class Help(NamedTuple):
@@ -128,6 +130,7 @@ class View:
     opens: Callable[[Row], Link | None] | None = None
     scoped: Sequence[str] = ("since", "project", "source")  # the parts of `scope` that it reads
     since: str | None = None  # its default period
+    window: Help | None = None  # set if it also takes the period as `window`
 
     @cached_property
     def _signature(self) -> Mapping[str, inspect.Parameter]:
@@ -153,7 +156,11 @@ class View:
             if name not in ("scope", "settings"):
                 kind, help = get_args(hints[name])
                 default = ... if parameter.default is parameter.empty else parameter.default
+                if kind is int and help.most is None and not help.positional:
+                    help = help._replace(most=LARGEST)
                 own.append(Param(name.removesuffix("_"), kind, default, help))
+        if self.window:
+            own.append(Param("window", str | None, None, self.window))
         return [*own, *self.scope_params.values()]
 
     @cached_property
@@ -173,6 +180,8 @@ class View:
         from pydantic import ValidationError
 
         given = self._named(raw)
+        if "window" in given:
+            given.setdefault("since", given["window"])  # or the default period would contradict it
         for param in self.params:
             value = given.get(param.name)
             kinds: list[Any] = [get_origin(kind) for kind in (param.type, *get_args(param.type))]
@@ -187,6 +196,10 @@ class View:
     def run(self, settings: Settings, args: Mapping[str, Any] = {}, scope: Scope | None = None) -> Result:
         """A `scope` gives the parts that `args` do not; parts that the view does not read are ignored."""
         given = self._named(args)
+        if (window := given.pop("window", None)) is not None and given.setdefault("since", window) != window:
+            raise UsageError(
+                f"The period is given twice, as {window} and as --since {given['since']}. Keep one."
+            )
         parts = {part: given.pop(param.name, None) for part, param in self.scope_params.items()}
         given = {f"{name}_" if f"{name}_" in self._signature else name: given[name] for name in given}
         if "scope" in self._signature:

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from peewee import SQL, fn
 
-from models import clock
 from models.calls import CallFact
 from models.errors import NotFound
 from models.evidence import Event, Session, Turn
@@ -111,16 +110,14 @@ def _open_uses(row: Row) -> Link:
     empty=NO_USES,
     theme="Skills",
     opens=_open_uses,
+    window=Help("The same as --since."),
 )
 def weighted(
     settings: Settings,
     scope: Scope,
-    window: Annotated[str | None, Help("The same as --since.")] = None,
     limit: Limit = 25,
     doctor_threshold: Annotated[int, Help("Flag a skill with more corrections than this.", least=0)] = 5,
 ) -> Result:
-    if window is not None:
-        scope = Scope(clock.parse_since(window), scope.project, scope.source)
     used, terms, roles, weights = uses(scope), _associations(scope), roles_by_skill(), role_weights(settings)
     rows: list[Row] = []
     for name in (used.keys() | terms["proposed"].keys()) - removed():

@@ -105,7 +105,7 @@ def test_review_saves_each_decision_under_a_run_that_points_back(settings, ax, r
     first, third = Proposal.get_by_id(first.id), Proposal.get_by_id(third.id)
     assert (first.status, first.wording().rank, third.status) == ("open", 2, "rejected")
     assert proposed(settings, trigger="a").wording().rank == 2
-    assert "1 of 1" in review(run.id, "", "--unevaluated-only").out
+    assert "1 of 1" in review(run.id, "q\n", "--unevaluated-only").out
 
 
 def test_a_new_wording_is_a_new_experiment_and_its_rollback_brings_back_the_old(

@@ -244,7 +244,7 @@ def lesson(ax, home):
 
 @pytest.mark.parametrize(
     ("typed", "status"),
-    [("a\n", "accepted"), ("what\nReject\n", "rejected"), ("s\n", "open"), ("q\n", "open"), ("", "open")],
+    [("a\n", "accepted"), ("what\nReject\n", "rejected"), ("s\n", "open"), ("q\n", "open")],
 )
 def test_reflect(ax, lesson, monkeypatch, typed, status):
     typing(monkeypatch, typed)

@@ -100,6 +100,8 @@ def review(
 
     if approve + retire != bool(id) or (id and only_list):
         raise UsageError("Give a card with one of --approve and --retire, or none to go through them all.")
+    if id and as_csv:
+        raise UsageError("--csv prints the list of candidates, so it goes with no card.")
     if id:
         _tell(CardActions(opened()).review(id, "confirmed" if approve else "retired"), as_json)
         return

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ax_tui.cli.common import confirm, opened
+from ax_tui.cli.common import confirm, opened, own_path
 from ax_tui.cli.from_views import ViewCommand, command_for
 from ax_tui.cli.output import say, terminal_width, warn, wrapped
 from models.comparison import BEST, Comparison, bracketed
@@ -99,7 +99,7 @@ def _files(settings: Settings, targets: dict[str, str], yes: bool) -> dict[str, 
     """Checked before any work, so that a slip costs neither a file nor a judge's calls."""
     from ax_tui.share.files import is_someone_elses
 
-    files = {flag: settings.path(name) for flag, name in targets.items() if name != "-"}
+    files = {flag: own_path(settings, name) for flag, name in targets.items() if name != "-"}
     if len(targets) - len(files) > 1:
         raise UsageError("Only one of --csv, --md and --json can be printed. Give the others a file.")
     if len({path.resolve() for path in files.values()}) < len(files):

@@ -12,6 +12,7 @@ from ax_tui.cli.from_views import Group
 from ax_tui.cli.output import print_json, print_table, say
 from ax_tui.cli.summaries import COMMANDS
 from models import formats
+from models.errors import AxError
 from models.views.registry import Column
 from widgets.text import clean
 
@@ -83,9 +84,15 @@ def show_diff(diff: str, *, err: bool = False) -> None:
 
 
 def answer(question: str) -> str:
-    """A line from the terminal or a pipe; empty at the end of input."""
+    """A line from the terminal or a pipe; empty at the end of input. A pipe must hold at least one."""
     click.echo(f"{clean(question)}: ", nl=False, err=True)
-    return sys.stdin.readline().strip()
+    line, meta = sys.stdin.readline(), click.get_current_context().meta
+    if not sys.stdin.isatty():
+        click.echo(err=True)  # nobody pressed Enter
+        if not (line or meta.get("answered")):
+            raise AxError("There is no terminal to ask in, and no answer on standard input.")
+    meta["answered"] = True
+    return line.strip()
 
 
 def _preview(run: int, report: "Report") -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, yes_flag
-from ax_tui.cli.from_views import Group
+from ax_tui.cli.common import Text, confirm, csv_flag, json_flag, no_refresh_flag, opened, own_path, yes_flag
+from ax_tui.cli.from_views import Group, warn_if_no_sessions
 from ax_tui.cli.output import print_json, print_result, say
 from ax_tui.cli.summaries import COMMANDS
 from ax_tui.hooks import install as installer
@@ -14,6 +14,7 @@ from ax_tui.hooks import sources, starters
 from ax_tui.hooks.configured import PROVIDERS, SCOPES
 from models.errors import UsageError
 from models.settings import Settings
+from models.views.registry import Result
 from models.views.scope import SOURCES, Scope
 
 
@@ -82,7 +83,7 @@ def init(folder: str, as_json: bool) -> None:
     settings = opened()
     written = starters.init(settings, settings.path(folder))
     if as_json:
-        print_json({"rows": [{"path": str(path), "written": new} for path, new in written.items()]})
+        print_json(Result([{"path": str(path), "written": new} for path, new in written.items()]).data())
         return
     for path, new in written.items():
         say(f"Wrote {path}" if new else f"Kept {path}")
@@ -117,16 +118,28 @@ def remove(name: str, providers: list[str], scope: str | None, **flags: bool) ->
 @command.command()
 @click.argument("file")
 @click.option("--days", "--since", "since", default="30", help="The period: days, 24h, 2w, all or a date.")
-@click.option("--provider", "--source", type=click.Choice(SOURCES, case_sensitive=False), help="One harness.")
-@click.option("--project", "--repo", help="One project, by name or path.")
+@click.option(
+    "--provider", "--source", "--agent", type=click.Choice(SOURCES, case_sensitive=False), help="One harness."
+)
+@click.option("--project", "--repo", type=Text(), metavar="NAME", help="One project, by name or path.")
 @json_flag
+@csv_flag
 @no_refresh_flag
 def backtest(
-    file: str, since: str, provider: str | None, project: str | None, as_json: bool, no_refresh: bool
+    file: str,
+    since: str,
+    provider: str | None,
+    project: str | None,
+    as_json: bool,
+    as_csv: bool,
+    no_refresh: bool,
 ) -> None:
     """See what a guard would have blocked among your past calls. None of them is run."""
     from ax_tui.hooks.backtest import backtest
 
     settings = opened(catch_up=not no_refresh)
     scope = Scope.parse(settings, since, project, provider)
-    print_result(backtest(sources.find(settings, file), scope), as_json=as_json)
+    own = own_path(settings, file)
+    source = own if settings.demo and own.is_file() else sources.find(settings, file)
+    print_result(backtest(source, scope), as_json=as_json, as_csv=as_csv)
+    warn_if_no_sessions(settings, project)

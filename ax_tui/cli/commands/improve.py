@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from ax_tui.cli.commands.improve_verdicts import checkpoint, verdict
-from ax_tui.cli.common import Number, confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import Number, confirm, csv_flag, json_flag, no_refresh_flag, opened, yes_flag
 from ax_tui.cli.from_views import Group, command_for
-from ax_tui.cli.output import print_json, say, warn
+from ax_tui.cli.output import print_json, print_result, say, warn
 from ax_tui.cli.summaries import COMMANDS
 from models import formats
 from models.errors import UsageError
-from models.views.registry import Result
+from models.views.registry import Column, Result
 
 
 @click.group("improve", cls=Group, default="recommend", help=COMMANDS["improve"])
@@ -35,6 +35,8 @@ def _recommend(
     while True:
         result = recommend.view.run(settings, args)
         improve_queue.show(result, recommend.view.empty)
+        if not result.rows:
+            recommend.explain_empty(settings, args)
         if not (apply and result.rows and improve_queue.pick_and_accept(settings, result.rows)):
             break
     wanted = result.rows and not (apply or no_clipboard or settings.demo) and sys.stdout.isatty()
@@ -160,15 +162,18 @@ def undo(id: str, force: bool, yes: bool, as_json: bool) -> None:
 @click.option("--root", "roots", multiple=True, metavar="DIR", help="Look here too; it can be repeated.")
 @click.option("--stale-days", type=Number(float, 0), default=7, help="When a brief is overdue.")
 @json_flag
-def lint(roots: tuple[str, ...], stale_days: float, as_json: bool) -> None:
+@csv_flag
+def lint(roots: tuple[str, ...], stale_days: float, as_json: bool, as_csv: bool) -> None:
     """Match the markers in your files with the proposals, and start the experiments of applied briefs."""
-    from ax_tui.improve.lint import lint
+    from ax_tui.improve.lint import Finding, lint
 
     settings = opened()
     done = lint(settings, [settings.path(root) for root in roots], stale_days)
-    if as_json:
+    if as_json or as_csv:
         rows = [finding._asdict() for finding in done.findings]
-        print_json(Result(rows, extra={"run": done.run, "files": done.files}).data())
+        columns = [Column(name) for name in Finding._fields]
+        result = Result(rows, extra={"run": done.run, "files": done.files}, columns=columns)
+        print_result(result, as_json=as_json, as_csv=as_csv)
     else:
         for found in done.findings:
             say(f"{found.level}: {' '.join(filter(None, (found.finding, found.id, found.path)))}")

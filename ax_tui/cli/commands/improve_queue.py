@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 
 from ax_tui.cli.commands.history import answer, show_diff
-from ax_tui.cli.output import say, warn
+from ax_tui.cli.output import say, warn, wrapped
 from ax_tui.views.improve import seen
 from models import formats
 from models.errors import AxError, UsageError
@@ -15,16 +15,16 @@ from models.views.registry import Result, Row
 
 CLIPBOARDS = (("pbcopy",), ("wl-copy",), ("xclip", "-selection", "clipboard"), ("xsel", "-ib"), ("clip",))
 WIDEST = 160
+INDENT = "   "
 
 
 def show(result: Result, empty: str) -> None:
     if not result.rows:
-        say(empty)
+        say(wrapped(empty))
     for number, row in enumerate(result.rows, 1):
-        say(f"{number}. {row['title']}", bold=True)
-        say(
-            f"   {row['id']}  {row['form']} for {row['project'] or 'every project'}, score {row['score']:.2f}"
-        )
+        say(wrapped(f"{number}. {row['title']}", INDENT), bold=True)
+        about = f"{row['form']} for {row['project'] or 'every project'}, score {row['score']:.2f}"
+        say(wrapped(f"{INDENT}{row['id']}  {about}", INDENT))
         show_evidence(row)
         # Flush left, so that it can be pasted as it is.
         say(f"\n{row['block'].rstrip()}\n", fg="green")
@@ -34,9 +34,9 @@ def show(result: Result, empty: str) -> None:
 
 
 def show_evidence(row: Row) -> None:
-    say(f"   {seen(row)}")
+    say(wrapped(INDENT + seen(row), INDENT))
     if row["beside"]:
-        say(f"   As an exception to: {formats.cell('text', row['beside'])}")
+        say(wrapped(f"{INDENT}As an exception to: {formats.cell('text', row['beside'])}", INDENT))
     for cited in row["evidence"][:1]:
         for label, key in (
             ("Failed" if cited["error"] else "Seen", "text"),
@@ -45,7 +45,8 @@ def show_evidence(row: Row) -> None:
         ):
             if cited[key]:
                 text = formats.cell("text", cited[key])
-                say(f"   {label + ':':8}{text[:WIDEST]}{'…' if len(text) > WIDEST else ''}")
+                lead = f"{INDENT}{label + ':':8}"
+                say(wrapped(f"{lead}{text[:WIDEST]}{'…' if len(text) > WIDEST else ''}", " " * len(lead)))
 
 
 def copy(text: str) -> bool:

@@ -43,6 +43,8 @@ def command(ctx: click.Context, /, **flags: Any) -> None:
     """Read new transcripts, then run every later stage."""
     if ctx.invoked_subcommand is None:
         _ingest(**flags)
+    elif whole := [name for name in ("derive_only", "reset", "dry_run") if flags[name]]:
+        raise UsageError(f"`ingest here` does not take --{whole[0].replace('_', '-')}.")
     elif any(value and value != "auto" for value in flags.values()):
         raise UsageError("Put the flags after `here`.")
 
@@ -68,6 +70,8 @@ def _ingest(
     check_stages(options, LEDGER_STAGES)
     if options.reset and options.derive_only:
         raise UsageError("--reset reads every source and --derive-only reads none. Choose one.")
+    if options.derive_only and since is not None:
+        raise UsageError("--since picks the sources to read and --derive-only reads none. Choose one.")
     if dry_run:
         _dry_run(options, as_json)
         return

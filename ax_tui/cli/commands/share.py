@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, yes_flag
+from ax_tui.cli.common import confirm, json_flag, no_refresh_flag, opened, own_path, yes_flag
 from ax_tui.cli.output import print_json, say, warn
 from models import formats
 from models.errors import UsageError
@@ -43,6 +43,8 @@ def command(
 
     if (html is not None) + (out is not None) + public > 1:
         raise UsageError("Choose one of --html, --out and --public.")
+    if dry_run and open_it:
+        raise UsageError("--dry-run makes nothing for --open to open. Choose one.")
     settings = opened(catch_up=not no_refresh)
     document = export(find_session(id), settings.home)
     text = dump(document) if html is None else session_file(document, settings)
@@ -69,7 +71,7 @@ def command(
 def save_asking(settings: Settings, name: str, text: str, yes: bool) -> Path:
     from ax_tui.share.files import is_someone_elses, save
 
-    path = settings.path(name)
+    path = own_path(settings, name)
     if is_someone_elses(path):
         warn(f"{path} exists, and ax did not write it.")
         confirm("Replace it?", yes)

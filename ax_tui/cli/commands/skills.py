@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from ax_tui.cli.common import Number, json_flag, no_refresh_flag, opened
+from ax_tui.cli.common import Number, csv_flag, json_flag, no_refresh_flag, opened, was_given
 from ax_tui.cli.from_views import Group
 from ax_tui.cli.output import print_json, print_result, say, warn
 from ax_tui.cli.summaries import COMMANDS
 from ax_tui.history.runs import record
 from models import formats
+from models.errors import UsageError
 from models.settings import Settings
 from models.views.registry import Column, Result
 from models.views.skills import require_skill
@@ -29,9 +30,10 @@ def _folder(settings: Settings, given: str | None) -> Path:
 @click.option("--out-dir", metavar="DIR", help="Where to write the briefs. Default: .ax/tasks.")
 @dry_run_flag
 @json_flag
+@csv_flag
 @no_refresh_flag
 def classify(
-    skill: tuple[str, ...], out_dir: str | None, dry_run: bool, as_json: bool, no_refresh: bool
+    skill: tuple[str, ...], out_dir: str | None, dry_run: bool, as_json: bool, as_csv: bool, no_refresh: bool
 ) -> None:
     """Write a brief that asks for the role of each unclassified skill in regular use, or of those named."""
     from ax_tui import roles
@@ -45,7 +47,7 @@ def classify(
     if rows and dry_run:
         notes = ["These would be written. Nothing was changed."]
     empty = "Every skill in regular use has a role."
-    print_result(Result(rows, columns=columns, notes=notes), empty, as_json=as_json)
+    print_result(Result(rows, columns=columns, notes=notes), empty, as_json=as_json, as_csv=as_csv)
 
 
 @command.command()
@@ -58,6 +60,8 @@ def lint(task_dir: str | None, dry_run: bool, as_json: bool, no_refresh: bool) -
     from ax_tui import roles
 
     settings = opened(catch_up=not no_refresh)
+    if task_dir and not settings.path(task_dir).is_dir():
+        raise UsageError(f"{settings.path(task_dir)} is not a folder.")
     with record(settings, "skills lint", lazy=dry_run) as run:
         found = roles.lint(_folder(settings, task_dir), dry_run=dry_run)
         errors = formats.count(len(found["errors"]), "error")
@@ -94,14 +98,16 @@ def tag(
     """Give a skill a role, such as framing, execution, verification or repair. It may have several."""
     from ax_tui import roles
 
+    if remove and (rationale or was_given("confidence")):
+        raise UsageError("--remove goes with neither --confidence nor --rationale.")
     settings = opened(catch_up=not no_refresh)
     role, skill = roles.role_name(role), require_skill(skill)
     with record(settings, "skills tag") as run:
         if remove:
-            roles.untag(skill, role)
+            run.summary = roles.untag(skill, role)
         else:
             roles.tag(skill, role, confidence, rationale)
-        run.summary = f"{skill} is {'no longer ' if remove else ''}tagged {role}."
+            run.summary = f"{skill} is tagged {role}."
     if as_json:
         print_json({"skill": skill, "role": role, "removed": remove})
     else:

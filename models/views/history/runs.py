@@ -7,14 +7,17 @@ from typing import Annotated, Any, Literal
 from peewee import fn
 
 from models import clock
+from models.errors import UsageError
 from models.history import Alternative, AppEvent, ApplyEvent, Decision, ModelUse, Run, find_run, items_of
 from models.store import among
 from models.views.history.changes import change_data
 from models.views.history.totals import local_totals
-from models.views.registry import VIEWS, Column, Help, Limit, Link, Result, Row, Team, view
+from models.views.registry import SCOPE_PARAMS, VIEWS, Column, Help, Limit, Link, Result, Row, Team, view
 from models.views.scope import Scope
 
 RunNumber = Annotated[int, Help("A run's number, from `history list`.", positional=True)]
+# Not a Scope: the app lists every run, whatever its period, so that any can be rolled back.
+Since = Annotated[str | None, SCOPE_PARAMS[0].help]
 Status = Literal["running", "ok", "partial", "failed", "interrupted"]
 
 
@@ -42,11 +45,13 @@ def runs(
     command: Annotated[str | None, Help("Only this command: `improve`, or `improve accept`.")] = None,
     status: Annotated[Status | None, Help("Only runs that ended this way.")] = None,
     team: Team = False,
+    since: Since = None,
 ) -> Result:
     words = " ".join((command or "").lower().split()).removeprefix("ax ")
+    start = start_of(since, team)
     if team:
         return _team_runs(limit, words, status)
-    query = Run.select().order_by(Run.id.desc())
+    query = Run.select().where(Run.at >= start).order_by(Run.id.desc())
     if words:
         query = query.where((Run.command == words) | Run.command.startswith(f"{words} "))
     if status:
@@ -125,8 +130,9 @@ def events(
     limit: Limit = 20,
     type: Annotated[str | None, Help("Only this type or family: `apply.done`, or `proposal`.")] = None,
     team: Team = False,
+    since: Since = None,
 ) -> Result:
-    name = (type or "").strip().lower()
+    name, start = (type or "").strip().lower(), start_of(since, team)
     if team:
         from models import team_history
 
@@ -134,6 +140,7 @@ def events(
     else:
         fields = (AppEvent.id, AppEvent.uid, AppEvent.at, AppEvent.type, AppEvent.status, AppEvent.details)
         query = AppEvent.select(*fields, AppEvent.run_id.alias("run"), AppEvent.user, AppEvent.host)
+        query = query.where(AppEvent.at >= start)
         if name:
             query = query.where((AppEvent.type == name) | AppEvent.type.startswith(f"{name}."))
         result = Result.page(query.order_by(AppEvent.id.desc()), limit)
@@ -169,6 +176,12 @@ def results(run: RunNumber) -> Result:
         about = (Alternative.kind == kind) & (Alternative.item == item)
         rows.extend(query.where(about).order_by(Alternative.rank).dicts())
     return Result(rows)
+
+
+def start_of(since: str | None, team: bool = False) -> int:
+    if team and since:
+        raise UsageError("--since does not go with --team here. `ax history stats` takes both.")
+    return clock.parse_since(since or "all") or 0
 
 
 def _run_row(run: Run) -> Row:
