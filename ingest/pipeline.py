@@ -30,6 +30,13 @@ def check_stages(options: Options, last: Sequence[Stage]) -> None:
     valid = stage_names(last)
     if unknown := sorted((options.stages or set()) - set(valid)):
         raise UsageError(f"{unknown[0]!r} is not a stage. Choose from {', '.join(valid)}.")
+    derived = [stage.name for stage in _derived(last)]
+    if options.derive_only and (reading := sorted((options.stages or set()) - set(derived))):
+        raise UsageError(f"--derive-only leaves out {reading[0]!r}. Choose from {', '.join(derived)}.")
+
+
+def _derived(last: Sequence[Stage]) -> tuple[Stage, ...]:
+    return *(stage for stage in AFTER_TRANSCRIPTS if stage.derived), *last
 
 
 def ingest(
@@ -49,7 +56,7 @@ def ingest(
         if options.paths is not None:  # these show at once; the rest follows with the next whole refresh
             before = after = ()
         elif options.derive_only:
-            before, after = (), tuple(stage for stage in after if stage.derived or stage in last)
+            before, after = (), _derived(last)
         for stage in before:
             run.stage(stage)
         if not options.derive_only:

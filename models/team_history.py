@@ -35,9 +35,9 @@ def _page(server: Server, condition: Any, limit: int) -> Result:
     return Result(rows, max(0, count - len(rows)))
 
 
-def runs(limit: int, command: str | None, status: str | None) -> Result:
+def runs(limit: int, command: str | None, status: str | None, start: int) -> Result:
     """Each row is a run's record, with `changes`."""
-    condition = (Record.kind == "run") & _family("command", command, " ")
+    condition = (Record.kind == "run") & (Record.at >= start) & _family("command", command, " ")
     if status:
         condition &= Record.text("status") == status
     with reading() as (server, notes):
@@ -50,9 +50,10 @@ def runs(limit: int, command: str | None, status: str | None) -> Result:
     return result
 
 
-def events(limit: int, type: str | None) -> Result:
+def events(limit: int, type: str | None, start: int) -> Result:
+    condition = (Record.kind == "app_event") & (Record.at >= start) & _family("type", type, ".")
     with reading() as (server, notes):
-        result = _page(server, (Record.kind == "app_event") & _family("type", type, "."), limit)
+        result = _page(server, condition, limit)
     for row in result.rows:
         row["run"] = row.pop("run_id")
     result.notes = notes

@@ -35,7 +35,6 @@ def two_days(home, monkeypatch):
         ("ingest --reset here", "does not take --reset"),
         ("skills tag review repair --remove --confidence 1", "--confidence"),
         ("skills lint --task-dir nowhere", "not a folder"),
-        ("history list --team --since 1d", "--team"),
         ("sessions list --demo", "`ax --demo sessions list`"),
         ("hooks init --demo", "`ax --demo hooks init`"),
     ],

@@ -49,6 +49,12 @@ def test_deleted_source(home, ax):
     assert "deletes transcripts after 30 days" in ax("doctor").out
 
 
+def test_derive_only_refuses_a_stage_that_it_would_leave_out(ax):
+    refused = ax("ingest", "--derive-only", "--stages", "claude,tasks")
+    assert refused.status == 2 and "'claude'" in refused.err
+    assert ax("ingest", "--derive-only", "--stages", "tasks").status == 0
+
+
 def test_reset_gives_the_same_rows(home, refresh):
     work(home).fork().prompt("Another way").reply("Done.")
     CodexSession(home).prompt("Add a flag").shell("ls", "a").reply("Added.")

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from peewee import fn
 
 from models import clock
-from models.errors import UsageError
 from models.history import Alternative, AppEvent, ApplyEvent, Decision, ModelUse, Run, find_run, items_of
 from models.store import among
 from models.views.history.changes import change_data
@@ -48,9 +47,9 @@ def runs(
     since: Since = None,
 ) -> Result:
     words = " ".join((command or "").lower().split()).removeprefix("ax ")
-    start = start_of(since, team)
+    start = start_of(since)
     if team:
-        return _team_runs(limit, words, status)
+        return _team_runs(limit, words, status, start)
     query = Run.select().where(Run.at >= start).order_by(Run.id.desc())
     if words:
         query = query.where((Run.command == words) | Run.command.startswith(f"{words} "))
@@ -132,11 +131,11 @@ def events(
     team: Team = False,
     since: Since = None,
 ) -> Result:
-    name, start = (type or "").strip().lower(), start_of(since, team)
+    name, start = (type or "").strip().lower(), start_of(since)
     if team:
         from models import team_history
 
-        result = _with_who(team_history.events(limit, name), "history events")
+        result = _with_who(team_history.events(limit, name, start), "history events")
     else:
         fields = (AppEvent.id, AppEvent.uid, AppEvent.at, AppEvent.type, AppEvent.status, AppEvent.details)
         query = AppEvent.select(*fields, AppEvent.run_id.alias("run"), AppEvent.user, AppEvent.host)
@@ -178,9 +177,7 @@ def results(run: RunNumber) -> Result:
     return Result(rows)
 
 
-def start_of(since: str | None, team: bool = False) -> int:
-    if team and since:
-        raise UsageError("--since does not go with --team here. `ax history stats` takes both.")
+def start_of(since: str | None) -> int:
     return clock.parse_since(since or "all") or 0
 
 
@@ -194,10 +191,10 @@ def _scope_text(scope: dict[str, Any]) -> str | None:
     return ", ".join(value if key == "project" else f"{key} {value}" for key, value in named.items()) or None
 
 
-def _team_runs(limit: int, command: str, status: str | None) -> Result:
+def _team_runs(limit: int, command: str, status: str | None, start: int) -> Result:
     from models import team_history
 
-    result = team_history.runs(limit, command, status)
+    result = team_history.runs(limit, command, status, start)
     result.rows = [
         {
             **_run_row(Run(**run)),

@@ -63,6 +63,9 @@ def test_one_machines_team_views_equal_its_own(home, settings, ax, join, monkeyp
             row.pop("text", None)  # PostgreSQL puts the details in an order of its own
         assert team == json.loads(json.dumps(own).replace(str(home), "~"))
     assert len(ax.rows("history", "events", "--team", "--type", "proposal")) == 2
+    for view in ("list", "events"):
+        assert ax.rows("history", view, "--team", "--since", "2001-01-01")
+        assert ax.rows("history", view, "--team", "--since", "2101-01-01") == []
 
 
 def test_machines_add_up_and_a_copied_session_counts_once_in_its_longest_form(ax, join, machine):
