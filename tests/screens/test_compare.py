@@ -4,6 +4,12 @@ from tests.ax_tui.compare_cases import FULL, OTHER, SHORT, retro, three_tries, w
 from tests.screens.histories import HOSTILE
 
 
+@pytest.fixture(autouse=True)
+def without_the_quality_extra(monkeypatch):
+    """It adds rows, and the snapshots must hold whether or not it is installed."""
+    monkeypatch.setattr("ax_tui.compare.metrics.have_libraries", lambda: False)
+
+
 @pytest.fixture
 def tries(home, refresh):
     ids = three_tries(home)
