@@ -15,7 +15,9 @@ from models.errors import AxError
 from models.settings import Settings
 from models.views.registry import Link, View
 from screens.base import AxScreen
+from screens.dialogs import Pick
 from screens.host import Choice, Ingest
+from screens.palette import Palette
 from widgets.keys import MOVES, key
 from widgets.text import clean
 
@@ -191,6 +193,18 @@ class AxApp(App[str]):
         from screens.help import Help
 
         self.push_screen(Help(self.screen))
+
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette())
+
+    def action_change_theme(self) -> None:
+        def chosen(theme: str | None) -> None:
+            self.theme = theme or self.theme
+
+        self.push_screen(
+            Pick("Theme", {name: name for name in sorted(self.available_themes)}, self.theme), chosen
+        )
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         offered = {move.id for move in MOVES} | {None, "command_palette"}

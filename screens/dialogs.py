@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
@@ -49,6 +50,13 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         with Vertical(id="box") as box:
             box.border_title, box.border_subtitle = plain(self._heading), plain(self.KEYS)
             yield from self.body()
+
+    def on_screen_resume(self) -> None:
+        self.app.clear_notifications()  # on a small terminal a toast would cover the buttons
+
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """Only the first answer counts: a second Enter, already on its way, would close the screen below."""
+        return super().dismiss(result) if self.is_active else AwaitComplete()
 
     def action_back(self) -> None:
         self.dismiss(None)
@@ -122,9 +130,9 @@ class Pick(Dialog[T]):
 
     def __init__(self, title: Text, options: Mapping[T, Text], current: T | None = None) -> None:
         super().__init__(title)
-        self._options = {value: plain(label) for value, label in options.items()}
+        self._labels = [plain(label) for label in options.values()]
         self._values, self._current = list(options), current
-        self._list = OptionList(*self._options.values(), compact=True)
+        self._list = OptionList(*self._holding(""), compact=True)
         self._list.can_focus = False
 
     def body(self) -> ComposeResult:
@@ -138,16 +146,19 @@ class Pick(Dialog[T]):
         await self._list.run_action(action)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        typed = event.value.strip().casefold()
-        self._values = [value for value, label in self._options.items() if typed in label.plain.casefold()]
-        shown = [Option(self._options[value]) for value in self._values]
+        shown = self._holding(event.value.strip().casefold())
         self._list.set_options(shown or [Option("Nothing matches", disabled=True)]).action_first()
 
     def on_input_submitted(self) -> None:
         self._list.action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._values[event.option_index])
+        self.dismiss(self._values[int(str(event.option_id))])
+
+    def _holding(self, typed: str) -> list[Option]:
+        """Each carries its place among all the values: a key right behind Enter may narrow the list again."""
+        labels = enumerate(self._labels)
+        return [Option(label, id=str(place)) for place, label in labels if typed in label.plain.casefold()]
 
 
 class Ask(Dialog[str]):

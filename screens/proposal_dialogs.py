@@ -38,7 +38,7 @@ class Offer(Confirm):
         await self.query_one(Horizontal).mount_all(buttons)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        if event.button.name:
+        if event.button.name and self.is_active:
             event.prevent_default()
             self.dismiss(False)
             self._others[event.button.name]()

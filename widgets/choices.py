@@ -54,6 +54,8 @@ class Choices(OptionList, inherit_bindings=False):
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("page_up", "page_down"):  # OptionList raises until it has been laid out
+            return self.selected is not None and self.scrollable_content_region.width > 0
         return action != "select" or self.selected is not None
 
     def action_down(self) -> None:

@@ -18,6 +18,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
+from textual.events import Key
 
 from ax_tui.app import AxApp
 from ax_tui.settings import load_settings
@@ -84,6 +85,12 @@ class User:
 
     async def type(self, text):
         await self.pilot.press(*text)
+        await self.settle()
+
+    async def burst(self, *keys):
+        """All at once, as keys arrive over a slow connection."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
         await self.settle()
 
     async def click(self, text, times=1):
