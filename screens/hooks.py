@@ -12,6 +12,7 @@ from models.views.registry import Column, Link, Result, Row, View
 from models.views.scope import Scope
 from screens.cards_pane import CardActions, CardsPane
 from screens.dialogs import Ask, Confirm, Pick
+from screens.proposal_text import diff_from_home
 from screens.results import ResultTable, describe
 from screens.tabbed import TabbedScreen
 from widgets.keys import key
@@ -250,9 +251,8 @@ class HooksScreen(TabbedScreen):
             if not pending.diff:
                 self.tell(f"Already installed: {names}. {notes}".strip())
                 return
-            question = Confirm(
-                f"{verb} {names}?", notes, diff=pending.diff, command=pending.command, verb=verb
-            )
+            diff = diff_from_home(pending.diff, self.settings.home)
+            question = Confirm(f"{verb} {names}?", notes, diff=diff, command=pending.command, verb=verb)
             self.confirm(question, lambda: self.perform(pending.carry_out, self.tell))
 
         self.fetch(None, plan, ask, lane="plan")

@@ -20,6 +20,7 @@ NARROWEST = 18
 MAIN_TEXT = 28
 LONG_VALUE = 26  # a longer one gets a paragraph of its own in a preview
 SAID = ("title", "label", "text", "detail", "error")  # these get one however short they are
+TELLING = (*SAID, "errors", "verdict")  # among the last columns to give way
 PATHS = ("path", "file")  # known by their ends
 
 
@@ -132,7 +133,9 @@ class ResultTable(Table):
             widest = max(plain(self._cell(column, row)).cell_length for row in sample)
             widths.append(min(WIDEST, max(widest, len(column.heading) + 1)))
         texts = [place for place, column in enumerate(self._shown) if column.kind in ("text", "list")]
-        main = max(texts, key=widths.__getitem__, default=None)
+        uniform = [len(rows) > 2 and _same(rows, column.key) for column in self._shown]
+        varied = [place for place in texts if widths[place] > NARROWEST and not uniform[place]]
+        main = max(varied or texts, key=widths.__getitem__, default=None)
         figures = [column for column in self._shown if column.kind in formats.NUMERIC][:2]
 
         first = next((column for column in self._shown if column.kind != "id"), None)
@@ -141,10 +144,9 @@ class ResultTable(Table):
             """Ids and uniform columns give way first; what names a row and its first figure last."""
             if place == main or column.key == self.sort:
                 return 3
-            uniform = len(rows) > 2 and all(row.get(column.key) == rows[0].get(column.key) for row in rows)
-            if column.kind == "id" or uniform:
+            if column.kind == "id" or uniform[place]:
                 return -1
-            telling = column in (first, *figures[:1]) or column.key in (*SAID, "errors")
+            telling = column in (first, *figures[:1]) or column.key in TELLING
             return 2 if telling else int(column in figures)
 
         return [
@@ -156,6 +158,7 @@ class ResultTable(Table):
                 right=column.kind in formats.NUMERIC,
                 tail=column.key in PATHS,
                 keep=keep(place, column),
+                extra=column.kind == "id" and column.key != self.sort,
                 descending=column.kind in formats.NUMERIC or column.kind == "time",
             )
             for place, (column, width) in enumerate(zip(self._shown, widths, strict=True))
@@ -216,6 +219,10 @@ def _keyed(result: Result) -> dict[Hashable, Row]:
         rows[(name, seen[name]) if seen[name] else name] = row
         seen[name] += 1
     return rows
+
+
+def _same(rows: list[Row], key: str) -> bool:
+    return all(row.get(key) == rows[0].get(key) for row in rows)
 
 
 def _holds(row: Row, words: list[str]) -> bool:

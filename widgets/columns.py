@@ -15,6 +15,7 @@ class TableColumn(NamedTuple):
     keep: int = 0  # when room is short the lowest goes first, and of equals the rightmost
     descending: bool | None = False  # how it sorts at first; None: it does not sort
     tail: bool = False  # a text that does not fit loses its start, as suits a path
+    extra: bool = False  # it is left out rather than have a text cut for it
 
 
 def fit(columns: Sequence[TableColumn], room: int) -> dict[int, int]:
@@ -24,6 +25,8 @@ def fit(columns: Sequence[TableColumn], room: int) -> dict[int, int]:
     def spare() -> int:
         return room - sum(widths.values()) - GAP * (len(widths) - 1)
 
+    if sum(column.width + GAP for column in columns) - GAP > room:
+        widths = {place: width for place, width in widths.items() if not columns[place].extra} or widths
     while len(widths) > 1 and spare() < 0:
         del widths[min(widths, key=lambda place: (columns[place].keep, -place))]
     for _ in range(spare()):

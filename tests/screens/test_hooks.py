@@ -69,6 +69,7 @@ async def test_backtest_then_install_and_remove_behind_a_diff(open_app, history,
         assert "Ship it" in user.sees
         await user.press("escape", "a")
         assert '+        "matcher": "Bash"' in user.sees and "ax hooks install no-push" in user.sees
+        assert "+++ ~/.claude/settings.json" in user.sees
         await user.press("enter")
         assert not file.exists()
         await user.press("a", "tab", "enter", "left", "left", "left")
@@ -86,3 +87,29 @@ async def test_starters_and_a_file_that_cannot_be_used(open_app, home):
         await user.type("gone.py")
         await user.press("enter")
         assert "gone.py is not a file" in user.toasts[-1]
+
+
+async def test_a_narrow_feed_keeps_the_verdict(open_app, configured):
+    record("ccc", "error", subject="make " * 20, message="It could not be started. " * 4)
+    async with open_app((80, 24)) as user:
+        await user.press("6", "right")
+        assert "Verdict" in user.sees and "no-force" in user.sees
+
+
+async def test_a_narrow_backtest_keeps_the_commands(open_app, home, refresh):
+    session = ClaudeSession(home).prompt("Ship it")
+    for branch in ("one", "two", "six"):
+        session.shell(f"git push --force origin {branch}")
+    refresh()
+    write_hook(home / ".ax/hooks/no-push.py", "return Verdict.block('Push to a branch. ' * 5)", "no-push")
+    async with open_app((80, 24)) as user:
+        await user.press("6", "B", "enter")
+        assert "git push --force origin two" in user.sees
+
+
+async def test_no_toast_covers_a_question(open_app):
+    async with open_app((80, 24)) as user:
+        await user.press("6", "i", "tab", "enter")
+        assert user.toasts
+        await user.press("i")
+        assert "Cancel" in user.sees and not user.toasts

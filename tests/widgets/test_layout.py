@@ -23,6 +23,13 @@ def test_columns_shrink_and_then_give_way_from_the_right():
     assert fit(COLUMNS, 10) == {1: 10}
 
 
+def test_no_text_is_cut_for_an_extra_column():
+    columns = [TableColumn("id", "Id", 16, extra=True), COLUMNS[1]]
+    assert fit(columns, 78) == {0: 16, 1: 60}
+    assert fit(columns, 77) == {1: 77}
+    assert fit(columns[:1], 10) == {0: 16}
+
+
 @given(st.integers(1, 300))
 def test_columns_fill_the_room_exactly(room):
     widths = fit(COLUMNS, room)
