@@ -47,6 +47,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
+from models.evidence import Session
 from models.settings import Settings
 from models.views import choices
 from models.views.registry import Link, Result, View
@@ -71,6 +72,7 @@ RELOAD_SECONDS = 0.25
 REST_PER_WORK = 4
 # A screen scrolls, so it asks for more than a command's default.
 MOST_ROWS = 500
+NO_SESSIONS = hinted("ax has found no sessions yet. {1} says where it looked.")
 
 
 class Pane(Protocol):
@@ -191,15 +193,18 @@ class AxScreen(Screen[None]):
         """Fill a table from a registered view, under the shared scope and this screen's filter."""
         host, scope = self.host, self.scope
 
-        def query() -> tuple[View, Result]:
+        def query() -> tuple[View, Result, Text]:
             view = host.find_view(link.view)
             limited = any(param.name == "limit" and param.default for param in view.params)
             args = {"limit": MOST_ROWS, **link.args} if limited else link.args
-            return view, view.run(host.settings, args, scope)
+            result = view.run(host.settings, args, scope)
+            # "Nothing failed" would read as good news when there was nothing to look at.
+            unread = not result.rows and "source" in view.scope_params and not Session.select().exists()
+            return view, result, NO_SESSIONS if unread else view.empty
 
-        def show(found: tuple[View, Result]) -> None:
-            view, result = found
-            empty = self.empty_notice(view.empty, scoped=bool(view.scope_params))
+        def show(found: tuple[View, Result, Text]) -> None:
+            view, result, why = found
+            empty = self.empty_notice(why, scoped=bool(view.scope_params))
             table.show_result(result, empty, self.filter, opens=view.opens, subject=link)
             if then:
                 then(view, result)

@@ -16,7 +16,7 @@ from screens.view import ViewScreen
 from widgets.choices import Choices
 from widgets.keys import key
 from widgets.panes import Panes, Preview
-from widgets.styled import ACCENT, MUTED, PRIMARY, Text, fitted, joined, plain, prose, stacked
+from widgets.styled import ACCENT, MUTED, PRIMARY, Text, joined, plain, prose, stacked
 
 OVERVIEW = "insights overview"
 FIRST_THEMES = ("Overview", "Failures", "Calls", "Feedback", "Sessions", "Tokens", "Git", "Skills")
@@ -51,6 +51,7 @@ class InsightsScreen(AxScreen):
         & ResultTable {{ height: 1fr; }}
         & #details {{ height: 30%; max-height: 10; }}
         &.-narrow #details, & #details.-hidden {{ display: none; }}
+        & #views {{ text-wrap: nowrap; text-overflow: ellipsis; }}
         &.-wide #views {{ width: {MENU_WIDTH}; }}
     }}
     """
@@ -142,8 +143,7 @@ def _menu(views: Mapping[str, View]) -> list[tuple[str | None, Text]]:
         if entries and members:
             entries.append((None, plain(f"\n{theme}", f"bold {PRIMARY}")))
         for view in sorted(members, key=lambda view: view_title(view.name)):
-            meaning = fitted(plain(view.meaning, MUTED), MENU_WIDTH - 5)
-            entries.append((view.name, stacked([view_title(view.name), meaning])))
+            entries.append((view.name, stacked([view_title(view.name), plain(view.meaning, MUTED)])))
     return entries
 
 

@@ -57,10 +57,20 @@ async def test_a_narrow_screen_swaps_and_escape_returns_to_the_overview(open_app
         assert "What keeps going wrong" in user.sees
 
 
-async def test_with_nothing_to_report_it_says_what_would_fill_it(open_app):
+async def test_with_nothing_to_report_it_says_what_would_fill_it(open_app, home, refresh):
     async with open_app() as user:
         await user.press("2")
+        assert "found no sessions yet" in user.sees
+        ClaudeSession(home).prompt("Say hello").reply("Hello.")
+        refresh()
+        await user.notice_new_data()
         assert "Nothing stands out" in user.sees
+
+
+async def test_the_list_of_views_uses_the_width_that_it_has(open_app, history):
+    async with open_app((80, 24)) as user:
+        await user.press("2", "tab")
+        assert all_views()["insights friction"].meaning in user.sees
 
 
 async def test_the_trace_of_a_failure_that_nothing_fixed(open_app, home, refresh):
@@ -86,3 +96,10 @@ async def test_a_row_that_leads_nowhere_opens_in_full(open_app, history):
         name = user.screen.table.row["name"]
         await user.press("enter")
         assert user.screen.NAME == "view" and user.screen.table.row["name"] == name
+
+
+async def test_a_list_that_is_not_drawn_is_not_paged(open_app, history):
+    async with open_app((80, 24)) as user:
+        await user.press("2")
+        await user.screen.menu.run_action("page_down")
+        assert user.screen.menu.selected == "insights overview"
