@@ -27,20 +27,24 @@ CARDS = (
     (
         SHOP,
         "Refunds go through the payment provider",
-        "Never edit a paid order's total. Create a refund for it.",
+        "Never edit a paid order's total. Create a full or partial refund for it.",
     ),
-    (SHOP, "Checkout totals are rounded once", "Add up each cart's lines in cents, and round after tax."),
+    (
+        SHOP,
+        "A cart keeps its currency",
+        "Prices stay in the currency the buyer first saw, even when carts merge at login.",
+    ),
     (
         SHOP,
         "Webhooks arrive more than once",
-        "A payment webhook can be retried, so key its handler by event id.",
+        "The carrier and the payment provider both retry, so key each handler by event id.",
     ),
     (
         STOREFRONT,
         "Product images come from the resizer",
         "Give gallery images a width; never link an original.",
     ),
-    (BILLING, "Invoice numbers have no gaps", "Take an invoice's number in the transaction that saves it."),
+    (BILLING, "Invoice numbers have no gaps", "Bank transfers quote them, so take one only when saving."),
 )
 RETROS: dict[tuple[str, int], Fields] = {
     (SHOP.name, 37): {
