@@ -32,14 +32,14 @@ _SHAPES = [
     )
 ]
 
-_QUOTED = r"""\\"((?:[^"\\\n]|\\[^"]){1,4000}+)\\"|"((?:[^"\\\n]|\\.){1,4000}+)"|'([^'\n]{1,4000}+)'"""
+_QUOTED = r"""\\"((?>[^"\\\n]|\\[^"]){1,4000}+)\\"|"((?>[^"\\\n]|\\.){1,4000}+)"|'([^'\n]{1,4000}+)'"""
 _BARE = r"""["']?([^\s"'`=<>{\[(|,;&\\][^\s"'`\\]*)"""
 _VALUE = rf"""[a-z0-9_-]{{0,40}}+\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:{_QUOTED}|{_BARE})"""
 _NAMES = {"token": "token", "secret": "secret", "passw": "passw", "key": "api[_-]?key"}
 _NAMED = [(needle, re.compile(name + _VALUE)) for needle, name in _NAMES.items()]
 _HEADER = re.compile(
     r"""authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["']?"""
-    r"""(?:(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
+    r"""(?>(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
 )
 _SECRET_KEY = re.compile("|".join((*_NAMES.values(), "authorization")), re.IGNORECASE)
 # Values that hide nothing: numbers, flags, type names, variables, calls, and the mask itself.

@@ -10,7 +10,7 @@ MAX_DEPTH = 12
 _TOKEN = re.compile(
     r"""([ \t\r]*+)(?:
         (?P<redirect>[0-9]?(?:<<<|<<-?|>>|>&|<&|>\||<>|[<>](?!\())|&>>?)
-      | (?P<words>(?:(?!\#)[^ \t\r\n'"\\$`;&|()<>]++[ ])++)
+      | (?P<words>(?>(?!\#)[^ \t\r\n'"\\$`;&|()<>]++[ ])++)
       | (?P<plain>[^ \t\r\n'"\\$`;&|()<>]++)
       | (?P<operator>&&|\|\||\|&?|;;?&?|&|\n)
       | (?P<other>.)
@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r'[^"\\$`]*+')
-_ANSI_QUOTED = re.compile(r"(?:[^'\\]|\\.)*+", re.DOTALL)
+_ANSI_QUOTED = re.compile(r"(?>[^'\\]|\\.)*+", re.DOTALL)
 _OPERATORS = {"\n": ";", ";;": ";", ";&": ";", ";;&": ";", "|&": "|"}
 
 

@@ -92,7 +92,7 @@ class Classifier:
         self._halts = lists.HALTS.load(settings)
         self._tools = frozenset(lists.TOOLS.load(settings).phrases)
         approvals = sorted(map(_bare, lists.APPROVAL.load(settings).phrases), key=len, reverse=True)
-        self._approval = re.compile(f"(?:(?:{'|'.join(map(re.escape, filter(None, approvals)))}) )++")
+        self._approval = re.compile(f"(?>(?:{'|'.join(map(re.escape, filter(None, approvals)))}) )++")
 
     def prompt(self, text: str, **situation: bool) -> Signal:
         """`situation` holds any of the fields of Situation."""

@@ -7,11 +7,11 @@ from ingest.sources.codex.wire import json_object
 
 MAX_STEPS = 200
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
+_STRING = r""""(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'|`(?>[^`\\]++|\\.)*+`"""
 _SCAN = re.compile(
     rf"{_STRING}|//[^\n]*|\btools\.(\w+)\s*\(\s*|\b(?:const|let|var)\s+(\w+)\s*=\s*", re.DOTALL
 )
-_FLAT_OBJECT = re.compile(rf'\{{(?=")(?:{_STRING}|[^{{}}"\'`]++)*+\}}', re.DOTALL)
+_FLAT_OBJECT = re.compile(rf'\{{(?=")(?>{_STRING}|[^{{}}"\'`]++)*+\}}', re.DOTALL)
 _TOKEN = re.compile(rf"\s*+({_STRING}|[\w$.-]+|\S)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\n": ""}
