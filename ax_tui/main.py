@@ -10,7 +10,7 @@ def main() -> None:
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
     # Imports and rows make many objects and few cycles; the default would search them all the time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
 
     from ax_tui.cli.root import run
 

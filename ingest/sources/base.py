@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_IFDIR, S_IFMT, S_IFREG
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
-from ingest.records import Batch
+if TYPE_CHECKING:  # finding sources, at every refresh, does without msgspec
+    from ingest.records import Batch
 
 
 class SourceError(Exception):
@@ -51,7 +52,7 @@ class Reader(ABC):
         """The sources in one of `folders`. This runs at every refresh, so it opens nothing."""
 
     @abstractmethod
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         """The next piece of a source, from its start when `cursor` is None."""
 
     def changed(self, folder: Path, path: str) -> Iterable[Found]:

@@ -5,9 +5,12 @@ import os
 import re
 from contextlib import suppress
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
-from ingest.records import Session
 from ingest.sources.base import SourceError, open_file
+
+if TYPE_CHECKING:
+    from ingest.records import Session
 
 TRANSCRIPT = ".jsonl"
 META = ".meta.json"
@@ -59,6 +62,8 @@ def owner(path: str) -> str | None:
     return None
 
 
-def subagent(parent: str | None, agent: str) -> Session:
+def subagent(parent: str | None, agent: str) -> "Session":
+    from ingest.records import Session
+
     # Early agent ids have seven digits, so they are unique only within their parent.
     return Session(f"{parent or ''}/{agent}", id=agent, parent=parent, source="claude-subagent")

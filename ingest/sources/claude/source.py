@@ -4,10 +4,13 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.claude import layout
+
+if TYPE_CHECKING:
+    from ingest.records import Batch
 
 DEFAULT_RETENTION_DAYS = 30
 AMPLE_RETENTION_DAYS = 365
@@ -40,7 +43,7 @@ class ClaudeReader(Reader):
             return self.find(folder)
         return stat(path) if layout.is_source(os.path.relpath(path, folder)) else []
 
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         from ingest.sources.claude.sidecars import ModelCalls, read_meta
         from ingest.sources.claude.transcript import Transcript
         from ingest.sources.jsonl import read_lines

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.codex.files import FOLDERS, SUFFIXES, TITLES, is_rollout
+
+if TYPE_CHECKING:
+    from ingest.records import Batch
 
 
 class CodexReader(Reader):
@@ -26,7 +29,7 @@ class CodexReader(Reader):
             return self.find(folder)
         return (stat(path) if path.endswith(SUFFIXES) and _wanted(path) else []) + _titles(folder)
 
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         from ingest.sources.codex.rollout import RolloutParser
         from ingest.sources.codex.titles import TitleParser
         from ingest.sources.jsonl import read_lines

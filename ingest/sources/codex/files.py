@@ -5,8 +5,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import DecodeError
-
 from ingest.sources.base import SourceError, walk
 
 FOLDERS = ("sessions", "archived_sessions")
@@ -41,6 +39,8 @@ def rollouts_of(thread: str, near: str) -> list[str]:
 
 
 def _header_id(path: str) -> str | None:
+    from msgspec import DecodeError
+
     from ingest.sources.codex.wire import read_line
     from ingest.sources.jsonl import first_line
 

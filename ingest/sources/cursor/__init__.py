@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.compound import database, names
+
+if TYPE_CHECKING:
+    from ingest.records import Batch
 
 _TRANSCRIPTS = (".jsonl", ".txt")
 
@@ -47,7 +50,7 @@ class CursorReader(Reader):
             return _chat(os.path.dirname(path))
         return stat(path) if path.endswith(_TRANSCRIPTS) and "agent-transcripts" in Path(path).parts else []
 
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         from ingest.sources.cursor import cli, editor, transcripts
 
         if path.endswith(_TRANSCRIPTS):

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.compound import names
+
+if TYPE_CHECKING:
+    from ingest.records import Batch
 
 _SUFFIXES = (".jsonl", ".json")
 
@@ -30,7 +33,7 @@ class GeminiReader(Reader):
             return self.find(folder) if os.path.isdir(path) else []
         return stat(path) if Path(os.path.relpath(path, folder)).parts[1:2] == ("chats",) else []
 
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         from ingest.sources.gemini.chat import ChatParser, read_document
         from ingest.sources.jsonl import read_lines
 

@@ -4,10 +4,13 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, walk
 from ingest.sources.compound import compound, database, names
+
+if TYPE_CHECKING:
+    from ingest.records import Batch
 
 _DATABASE = re.compile(r"opencode(-.+)?\.db")
 
@@ -35,7 +38,7 @@ class OpenCodeReader(Reader):
             return database(str(folder / main))
         return self.find(folder) if top == "storage" or not below else []
 
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         from ingest.sources.opencode.stores import read_database, read_files
 
         if path.endswith(".json"):

@@ -4,10 +4,13 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ingest.records import Batch
 from ingest.sources.base import Found, Machine, Reader, stat, walk
 from ingest.sources.compound import names
+
+if TYPE_CHECKING:
+    from ingest.records import Batch
 
 
 class PiReader(Reader):
@@ -35,7 +38,7 @@ class PiReader(Reader):
     def changed(self, folder: Path, path: str) -> Iterable[Found]:
         return stat(path) if path.endswith(".jsonl") else walk(path, (".jsonl",))
 
-    def read(self, path: str, cursor: bytes | None) -> Batch:
+    def read(self, path: str, cursor: bytes | None) -> "Batch":
         from ingest.sources.jsonl import read_lines
         from ingest.sources.pi.entries import EntryParser
 
