@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,14 @@ NO_CALLING_HOME = {
     "AGENTSVIEW_TELEMETRY_ENABLED": "0",
     "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
 }
+
+# A process starts with its parent's peak of memory, so the parent has to be a small one.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Figure(NamedTuple):
@@ -107,13 +114,10 @@ def size_of(folder: Path, pattern: str = "*") -> int:
 
 
 def timed(command: Sequence[str | Path], env: Mapping[str, str]) -> Timing:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, env=env, cwd=env["HOME"], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Timing(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    launcher = [sys.executable, "-S", "-I", "-c", _LAUNCHER, *command]
+    told = subprocess.run(launcher, env=env, cwd=env["HOME"], stdout=subprocess.PIPE, check=True).stdout
+    seconds, kibibytes = map(float, told.split())
+    return Timing(seconds, kibibytes * 1024 / 1e6)
 
 
 def typical(timings: Sequence[Timing]) -> Timing:

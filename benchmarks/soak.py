@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from ax_tui.demo.claude import ClaudeSession
@@ -131,12 +133,13 @@ def _footprint(pid: int) -> tuple[float, int]:
 
 
 def _growth(samples: list[dict[str, tuple[float, int]]]) -> Figure:
-    """The peaks of the two halves, since both figures move with each query."""
+    """Memory at its peak. Files at their median, since some are open only during a refresh."""
     halves, parts, steady = (samples[: len(samples) // 2], samples[len(samples) // 2 :]), [], True
     for name in samples[0]:
-        memory, files = ([max(sample[name][part] for sample in half) for half in halves] for part in (0, 1))
+        memory = [max(sample[name][0] for sample in half) for half in halves]
+        files = [median_low(sample[name][1] for sample in half) for half in halves]
+        print(name, "files:", *(sample[name][1] for sample in samples), file=sys.stderr)
         parts.append(f"{name} {memory[0]:.0f} → {memory[1]:.0f} MB, {files[0]} → {files[1]} files")
         steady &= memory[1] <= memory[0] * MOST_GROWTH and files[1] <= files[0] * MOST_GROWTH
-    return Figure(
-        "Their peaks in the second and the last third", "; ".join(parts), "no growth (10% allowed)", steady
-    )
+    what = "Their memory and open files, second third → last"
+    return Figure(what, "; ".join(parts), "no growth (10% allowed)", steady)

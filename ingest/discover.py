@@ -66,7 +66,7 @@ def places(settings: Settings) -> list[Place]:
 
 def pending(settings: Settings, options: Options, *, stored: bool = True) -> list[Pending]:
     """The sources to read, newest first. Without `stored`, there is no store yet."""
-    sources = {found.path: (place, found) for place, found in _sources(settings, options)}
+    sources = {found.path: (place, found) for place, some in _sources(settings, options) for found in some}
     fields = (SourceFile.path, SourceFile.size, SourceFile.mtime_ns, SourceFile.version, SourceFile.retry_at)
     query = SourceFile.select(*fields)
     if options.paths is not None:
@@ -84,7 +84,7 @@ def pending(settings: Settings, options: Options, *, stored: bool = True) -> lis
     return sorted(waiting, key=lambda source: (-source.found.mtime_ns, source.found.path))
 
 
-def _sources(settings: Settings, options: Options) -> Iterator[tuple[Place, Found]]:
+def _sources(settings: Settings, options: Options) -> Iterator[tuple[Place, Iterable[Found]]]:
     for place in places(settings):
         reader = reader_for(place.harness)
         if options.stages is not None and options.stages.isdisjoint(stages_of(place.harness)):
@@ -95,11 +95,11 @@ def _sources(settings: Settings, options: Options) -> Iterator[tuple[Place, Foun
         else:
             inside = [path for path in options.paths if path.startswith(f"{place.folder}{os.sep}")]
             found = [source for path in inside for source in reader.changed(place.folder, path)]
-        for source in found:
-            if options.since is not None and source.mtime_ns < options.since * 1_000_000:
-                continue
-            if options.stages is None or stage_of(place.harness, source.path) in options.stages:
-                yield place, source
+        if options.since is not None:
+            found = [source for source in found if source.mtime_ns >= options.since * 1_000_000]
+        if options.stages is not None:
+            found = [source for source in found if stage_of(place.harness, source.path) in options.stages]
+        yield place, found
 
 
 def stages_of(harness: str) -> tuple[str, ...]:

@@ -34,8 +34,8 @@ class ClaudeReader(Reader):
     def find(self, folder: Path) -> Iterable[Found]:
         start = len(os.fspath(folder)) + 1
         for found in walk(folder, layout.SUFFIXES):
-            unreadable_folder = not found.path.endswith(layout.SUFFIXES)
-            if unreadable_folder or layout.is_source(found.path[start:]):
+            # With none of the suffixes, it is a folder that cannot be read.
+            if layout.is_source(found.path[start:]) or not found.path.endswith(layout.SUFFIXES):
                 yield found
 
     def changed(self, folder: Path, path: str) -> Iterable[Found]:

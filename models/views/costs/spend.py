@@ -120,13 +120,15 @@ class Spend:
         else:
             query = Subtotal.select(*Subtotal._meta.sorted_fields[1:]).where(self.subtotals)
             query = query.order_by(Subtotal.session_id)
-        return list(map(Cell._make, evidence.execute(query)))
+        return list(map(Cell._make, evidence.execute(query).fetchall()))
 
     @cached_property
     def owners(self) -> dict[int, Owner]:
         query = Session.select(Session.id, *(Session._meta.fields[name] for name in Owner._fields))
-        query = query.where(among(Session.id, sorted({cell.session_id for cell in self.cells})))
-        return {values[0]: Owner._make(values[1:]) for values in evidence.execute(query)}
+        cells = self.cells  # read first, so that a session stored meanwhile is here too
+        if self.subtotals is not EVERYTHING:
+            query = query.where(among(Session.id, sorted({cell.session_id for cell in cells})))
+        return {values[0]: Owner._make(values[1:]) for values in evidence.execute(query).fetchall()}
 
     @cached_property
     def totals(self) -> Row:
