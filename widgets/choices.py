@@ -18,6 +18,7 @@ class Choices(OptionList, inherit_bindings=False):
     DEFAULT_CSS = """
     Choices, Choices:focus {
         height: 1fr; max-height: 100%; padding: 0 1;
+        scrollbar-gutter: stable;  /* entries are measured before it is known whether they scroll */
         background: $background; background-tint: transparent;
         & > .option-list--option-highlighted {
             background: $primary 15%; color: $foreground; text-style: none;
@@ -26,6 +27,8 @@ class Choices(OptionList, inherit_bindings=False):
         & > .option-list--separator { color: $foreground 12%; }
     }
     Choices:focus > .option-list--option-highlighted { background: $primary 35%; }
+    Choices:light > .option-list--option-highlighted { background: $primary 6%; }
+    Choices:light:focus > .option-list--option-highlighted { background: $primary 16%; }
     """
 
     def __init__(self, *, id: str | None = None) -> None:

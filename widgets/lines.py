@@ -24,6 +24,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         background: $background;
         & > .lines--cursor { background: $foreground 10%; }
         &:focus > .lines--cursor { background: $primary 35%; }
+        &:light:focus > .lines--cursor { background: $primary 16%; }
         &:ansi > .lines--cursor { text-style: reverse; }
     }
     """

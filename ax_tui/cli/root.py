@@ -78,7 +78,7 @@ def root(ctx: click.Context, once: bool, as_json: bool, demo: bool) -> None:
 
         run_once(as_json)
     elif not ctx.invoked_subcommand:
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        if not all(end.isatty() for end in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
             raise AxError("The app needs a terminal. `ax --once` refreshes and prints a digest without one.")
         from ax_tui.cli.launch import launch
 

@@ -1,6 +1,7 @@
 import errno
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 from watchdog.observers.api import BaseObserver
@@ -46,6 +47,22 @@ def test_a_new_line_is_read_on_its_event(home, start):
     statuses.clear()
     session.prompt("Two")
     until(lambda: any(status.changed for status in statuses) and prompts() == 2)
+
+
+@pytest.mark.parametrize("seconds", [0, 1000])
+def test_the_later_stages_follow_a_line_unless_they_have_just_been_slow(home, start, monkeypatch, seconds):
+    monkeypatch.setattr(worker, "SETTLE", 0)
+    session, whole = ClaudeSession(home).prompt("One"), []
+
+    def taking(settings, options, *rest):
+        whole.append(options.paths is None)
+        return replace(refresh(settings, options, *rest), seconds=seconds)
+
+    start(taking)
+    for count in (2, 3):
+        session.prompt("More")
+        until(lambda count=count: prompts() == count)
+    assert any(whole[1:]) == (seconds == 0)
 
 
 def test_a_folder_that_appears_or_is_made_again_is_watched(home, start):

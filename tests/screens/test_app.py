@@ -225,7 +225,7 @@ def test_a_bad_setting_is_named(settings, text, named):
 
 async def test_every_theme_draws_and_the_last_is_remembered(open_app, settings, history):
     async with open_app((80, 24)) as user:
-        for theme in ("ansi-dark", "solarized-light", "gruvbox"):
+        for theme in ("textual-light", "solarized-light", "gruvbox"):
             user.app.theme = theme
             await user.settle()
             assert "Fix login" in user.sees

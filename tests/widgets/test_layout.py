@@ -1,7 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from textual.app import App
 
+from widgets.choices import Choices
 from widgets.columns import GAP, TableColumn, fit
 from widgets.diff import diff_lines
 from widgets.entries import Entry, lay_out, styled, wrap
@@ -61,3 +63,17 @@ def test_no_entry_sends_a_control_character_to_the_terminal(kind, text, more, fa
 def test_a_diff_tells_file_names_from_changed_lines():
     lines = diff_lines("--- a/x.sql\r\n+++ b/x.sql\r\n--- a comment\r\n+new\r\n")
     assert [line.spans[0].style for line in lines] == ["bold", "bold", BAD, GOOD]
+
+
+async def test_an_entry_that_the_scrollbar_makes_wrap_keeps_its_rule():
+    class Listed(App):
+        def compose(self):
+            yield Choices()
+
+    async with Listed().run_test(size=(40, 12)) as pilot:
+        choices = pilot.app.query_one(Choices)
+        widest = choices.content_region.width
+        choices.show([(n, "x" * (widest - 2) + " y") for n in range(20)], ruled=True)
+        await pilot.pause()
+        lines = [choices.render_line(y).text.strip()[:1] for y in range(6)]
+        assert lines == ["x", "y", "─"] * 2
