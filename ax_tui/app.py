@@ -81,8 +81,6 @@ class AxApp(App[str]):
         self.tabs = [(number, entry.name) for number, entry in enumerate(SCREENS, 1)]
         self.ingest = Ingest("starting" if live else "off")
         self.animation_level = "none"
-        for theme in [theme for theme in self.available_themes.values() if theme.ansi]:
-            self.unregister_theme(theme.name)  # they cannot blend, so a selected row could not be read
         self._preferred = preferences.load(settings, self.available_themes, [name for _, name in self.tabs])
         self._keys = preferences.keymap(settings)
         self.choice = Choice(self._preferred.period)

@@ -29,6 +29,9 @@ class Choices(OptionList, inherit_bindings=False):
     Choices:focus > .option-list--option-highlighted { background: $primary 35%; }
     Choices:light > .option-list--option-highlighted { background: $primary 6%; }
     Choices:light:focus > .option-list--option-highlighted { background: $primary 16%; }
+    Choices:ansi > .option-list--option-highlighted {
+        text-style: bold underline; background: transparent !important;
+    }
     """
 
     def __init__(self, *, id: str | None = None) -> None:

@@ -25,7 +25,8 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         & > .lines--cursor { background: $foreground 10%; }
         &:focus > .lines--cursor { background: $primary 35%; }
         &:light:focus > .lines--cursor { background: $primary 16%; }
-        &:ansi > .lines--cursor { text-style: reverse; }
+        /* A terminal's own colours cannot be blended, and solid ones would hide the text. */
+        &:ansi > .lines--cursor { text-style: bold underline; background: transparent !important; }
     }
     """
 

@@ -225,7 +225,7 @@ def test_a_bad_setting_is_named(settings, text, named):
 
 async def test_every_theme_draws_and_the_last_is_remembered(open_app, settings, history):
     async with open_app((80, 24)) as user:
-        for theme in ("textual-light", "solarized-light", "gruvbox"):
+        for theme in ("ansi-dark", "textual-light", "solarized-light", "gruvbox"):
             user.app.theme = theme
             await user.settle()
             assert "Fix login" in user.sees
@@ -278,3 +278,12 @@ def test_a_letter_has_one_meaning_on_every_screen():
                     names.setdefault(letter, set()).add(binding.id)
     assert names["a"] == {"accept"}
     assert {letter: found for letter, found in names.items() if len(found) > 1} == {}
+
+
+async def test_in_a_terminals_own_colours_the_cursor_is_underlined_and_not_filled(open_app, history):
+    async with open_app((80, 24)) as user:
+        user.app.theme = "ansi-dark"
+        await user.settle()
+        table = user.screen.table
+        assert table.cursor_style.underline
+        assert table.cursor_style.background == table.visual_style.background
