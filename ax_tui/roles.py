@@ -47,9 +47,8 @@ def tag(skill: str, role: str, confidence: float, rationale: str | None) -> None
 def untag(skill: str, role: str) -> str:
     """Take the user's tag away, and say what came of it."""
     link = (SkillRole.skill == skill) & (SkillRole.role == role) & (SkillRole.source == "user")
-    told = (
-        f"{skill} {'is no longer' if SkillRole.delete().where(link).execute() else 'was not'} tagged {role}."
-    )
+    removed = SkillRole.delete().where(link).execute()
+    told = f"{skill} {'is no longer' if removed else 'was not'} tagged {role}."
     if role in roles_by_skill().get(skill, ()):
         told += f" It has that role from another source, which `ax skills roles {skill}` names."
     return told

@@ -107,13 +107,12 @@ def _value_end(text: str, start: int, end: int) -> int:
 
 def excerpt(text: str, limit: int) -> str:
     """Masked, then cut to two thirds from the head and one from the tail, saying how much went."""
-    whole = len(text) <= limit + 2 * _MARGIN or "PRIVATE KEY" in text
-    if whole and len(text := mask(text)) <= limit:
-        return text
     tail_size = limit // 3
     head_size = limit - tail_size
-    if whole:
-        head = tail = text
+    if len(text) <= limit + 2 * _MARGIN or "PRIVATE KEY" in text:
+        head = tail = text = mask(text)
+        if len(text) <= limit:
+            return text
     else:
         # Only the ends are searched. The margins, less any word cut in two, keep a secret whole.
         head = mask(text[: head_size + _MARGIN].rstrip(_SECRET_LETTERS))

@@ -192,8 +192,8 @@ def _is_older(new: Any, old: Any) -> bool:
     return isinstance(new, records.Call) and new.status == "started" and old.status != "started"
 
 
-def _label(text: str | None) -> str | None:
-    return text and excerpt(text, LABEL)
+def _label(text: str | None, limit: int = LABEL) -> str | None:
+    return text and excerpt(text, limit)
 
 
 def _excerpt_size(call: records.Call) -> int:
@@ -204,10 +204,6 @@ def _excerpt_size(call: records.Call) -> int:
 
 def _number(value: int | None) -> int | None:
     return value if value is not None and 0 <= value < LARGEST else None
-
-
-def _part(value: int) -> int:
-    return value if value and 0 < value < LARGEST else 0
 
 
 class _Names(dict[str | None, str | None]):
@@ -235,16 +231,14 @@ class _Builder:
             self._event(record)
 
     def _turn(self, turn: records.Turn) -> None:
-        uid, text = (
-            record_uid(self.harness, "turn", turn.key),
-            excerpt(turn.text, _TURNS.get(turn.kind, LABEL)),
-        )
+        uid = record_uid(self.harness, "turn", turn.key)
+        text = excerpt(turn.text, _TURNS.get(turn.kind, LABEL))
         self.rows["turn"][uid] = TurnRow(uid, self.id, 0, turn.seq, turn.at, turn.kind, text)
 
     def _event(self, e: records.Event) -> None:
         uid = record_uid(self.harness, "event", e.key)
         data = _encode(mask_data(e.data, 8 * EXCERPT)).decode() if e.data else "{}"
-        name, said = self._names[e.name], e.text and excerpt(e.text, EXCERPT)
+        name, said = self._names[e.name], _label(e.text, EXCERPT)
         self.rows["event"][uid] = EventRow(uid, self.id, 0, e.seq, e.at, e.kind, name, e.status, said, data)
 
     def _request(self, r: records.Request) -> None:
@@ -253,7 +247,8 @@ class _Builder:
             uid, self.id, 0, r.seq, r.at,
             names[r.model], names[r.provider], names[r.speed], names[r.purpose], names[r.branch],
             _number(r.input), _number(r.output), _number(r.cache_read), _number(r.cache_write),
-            _part(r.cache_write_1h), _part(r.reasoning), _part(r.web_searches), _number(r.estimated_tokens),
+            _number(r.cache_write_1h) or 0, _number(r.reasoning) or 0, _number(r.web_searches) or 0,
+            _number(r.estimated_tokens),
         )  # fmt: skip
 
     def _call(self, call: records.Call) -> None:
@@ -269,7 +264,7 @@ class _Builder:
             call.action,
             call.status,
             call.refused_by,
-            call.exit_code and (call.exit_code if abs(call.exit_code) < LARGEST else None),
+            call.exit_code if abs(call.exit_code or 0) < LARGEST else None,
             _number(call.duration_ms),
             None if output is None else len(output if output.isascii() else output.encode()),
             call.unsandboxed,
@@ -281,14 +276,14 @@ class _Builder:
             identity,
             names[call.cwd],
             names[call.target],
-            call.description and excerpt(call.description, LABEL),
-            call.feedback and excerpt(call.feedback, 4 * EXCERPT),
-            call.command and excerpt(call.command, COMMAND),
+            _label(call.description),
+            _label(call.feedback, 4 * EXCERPT),
+            _label(call.command, COMMAND),
             arguments,
-            output and excerpt(output, _excerpt_size(call)),
-            call.diff and excerpt(call.diff, DIFF),
+            _label(output, _excerpt_size(call)),
+            _label(call.diff, DIFF),
         )
-        if call.files and call.status in ("ok", "unrecorded"):
+        if call.status in ("ok", "unrecorded"):
             for number, use in enumerate(call.files):
                 self._file_use(call, uid, number, use)
 

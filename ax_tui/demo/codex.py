@@ -147,7 +147,7 @@ class CodexSession:
 
     def subagent(self, task: str) -> "CodexSession":
         name = "_".join(re.findall(r"[a-z0-9]+", task.lower())[:3]) or "task"
-        path = f"/root/{name}"
+        path = f"/root/{name}"  # Codex's name for a place in its tree of agents, not a folder
         call = self._call("spawn_agent", {"task_name": name, "message": task, "fork_turns": "none"})
         spawn = {"parent_thread_id": self.id, "agent_path": path}
         source = {"subagent": {"thread_spawn": {**spawn, "depth": 1}}}

@@ -44,9 +44,7 @@ class Plan:
     confidence: Confidence = "medium"
     frequency: int = 1
     safety: Mapping[str, str] = field(default_factory=dict)
-    running: Mapping[str, str] = field(
-        default_factory=dict
-    )  # RUN_FIELDS: what a hook or automation runs, and when
+    running: Mapping[str, str] = field(default_factory=dict)  # RUN_FIELDS: what it runs, and when
 
 
 class Registered(NamedTuple):

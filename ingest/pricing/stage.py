@@ -1,14 +1,16 @@
 """Prices the stored requests again after the catalogue or the config file's prices changed."""
 
 import time
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ingest.context import Context
 from ingest.pricing.edition import edition
 from models.evidence import Mark, Request, Session
 from models.prices import refreshed_catalogue
 from models.store import among, evidence
+
+if TYPE_CHECKING:
+    from ingest.pricing.pricer import Pricer
 
 MARK = "prices"
 SESSIONS_AT_ONCE = 200
@@ -37,12 +39,12 @@ def run(context: Context) -> int:
     for start in range(0, len(sessions), SESSIONS_AT_ONCE):
         context.progress(start, len(sessions))
         with evidence.atomic("IMMEDIATE"):
-            changed += _reprice(pricer.price, sessions[start : start + SESSIONS_AT_ONCE])
+            changed += _reprice(pricer, sessions[start : start + SESSIONS_AT_ONCE])
     Mark.insert(name=MARK, version=basis, revision=0).execute()
     return changed
 
 
-def _reprice(price: Callable[[Any], None], sessions: list[int]) -> int:
+def _reprice(pricer: "Pricer", sessions: list[int]) -> int:
     from ingest.rollup import roll_up
     from ingest.rows import RequestRow
 
@@ -53,7 +55,7 @@ def _reprice(price: Callable[[Any], None], sessions: list[int]) -> int:
     ).fetchall():
         row = RequestRow(*values)
         before = row.usd, row.saved_usd, row.unpriced_reason
-        price(row)
+        pricer.price(row)
         if (row.usd, row.saved_usd, row.unpriced_reason) != before:
             changed.append(row)
     if changed:
