@@ -136,9 +136,14 @@ class User:
         return any(screen.jobs.busy or (screen.stale and screen is self.screen) for screen in screens)
 
     def _unread(self):
-        nodes = [self.app, *self.screen.walk_children(with_self=True)]
+        # The screen below a dialog shows around it, and is laid out again after a resize too.
+        screens = [screen for screen in self.app.screen_stack if screen.is_current]
+        nodes = [self.app, *(node for screen in screens for node in screen.walk_children(with_self=True))]
         waiting = [node for node in nodes if node.message_queue_size or node._next_callbacks]
-        return waiting or self.screen._callbacks
+        below = [screen for screen in screens if screen is not self.screen and screen._layout_required]
+        for screen in below:
+            screen._update_timer.resume()  # covering a screen can leave that paused
+        return waiting or below or self.screen._callbacks
 
     async def matches_snapshots(self, name="", sizes=SIZES, themes=THEMES):
         """Give `name` when a test takes more than one set."""
