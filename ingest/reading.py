@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ingest.records import Batch
-from ingest.redact import mask, mask_data
+from ingest.redact import mask, mask_data, may_hold_secret
 from ingest.rows import SessionRows, to_rows
 from ingest.sources import reader_for
 from ingest.sources.base import SourceError
@@ -27,12 +27,12 @@ class Piece(msgspec.Struct):
     seconds: float = 0
 
 
-def read_pieces(jobs: list[Job]) -> bytes:
-    """As msgpack, which crosses between processes four times as fast as a pickle."""
-    return msgspec.msgpack.encode([_read(job) for job in jobs])
+def read_pieces(jobs: list[Job]) -> list[bytes]:
+    """As msgpack, four times as fast as a pickle. One by one, while its rows are in the processor's cache."""
+    return [msgspec.msgpack.encode(_read(job)) for job in jobs]
 
 
-unpack = msgspec.msgpack.Decoder(list[Piece]).decode
+unpack = msgspec.msgpack.Decoder(Piece).decode
 
 
 def _read(job: Job) -> Piece:
@@ -50,13 +50,19 @@ def _read(job: Job) -> Piece:
         return Piece(Batch(), error=mask(f"ax could not read it ({type(error).__name__}: {error})"))
     batch.records, batch.sessions = [], []
     if batch.cursor:
-        batch.cursor = zlib.compress(msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(batch.cursor))), 1)
+        batch.cursor = _as_stored(batch.cursor)
     batch.problems = [mask(problem) for problem in batch.problems]
     return Piece(batch, sessions, seconds=time.perf_counter() - start)
 
 
+def _as_stored(cursor: bytes) -> bytes:
+    """A cursor holds titles, and the calls that still wait for their result."""
+    if may_hold_secret(cursor.decode("ascii", "ignore")):
+        cursor = msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(cursor)))
+    return zlib.compress(cursor, 1)
+
+
 def _masked(state: Any) -> Any:
-    """A cursor is stored too, and holds titles and the calls that still wait for their result."""
     if isinstance(state, str):
         return mask(state)
     if isinstance(state, (list, tuple)):

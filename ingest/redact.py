@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path, PurePath
 from typing import Any
@@ -14,9 +14,13 @@ MASK = "[REDACTED_SECRET]"
 # The letters just matched began a word, or followed an escape such as a spelled-out \n.
 _EDGE = r"(?:(?<![A-Za-z0-9].{{{0}}})|(?<=\\[nrt].{{{0}}}))".format
 _PEM = r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
-# Every stored text passes through here. A pattern runs only on text that holds its needle (a single
-# rare letter is the quickest), and starts with a literal, which `re` finds quickly.
-# Group 1 is masked where there is one, else the whole match.
+# Each rule needs one of these in the text, so a new rule may need a new sign.
+_SIGNS = (
+    "sk-|k_live_|AIza|gh[pousr]_|github_pat_|xox|A[KS]IA|eyJ|PRIVATE KEY|://[^/]*@"
+    "|(?i-u:token|secret|passw|api[_-]?key|authorization)"
+)
+# A pattern runs only on text that holds its needle (a single rare letter is the quickest), and starts
+# with a literal, which `re` finds quickly. Group 1 is masked where there is one, else the whole match.
 _SHAPES = [
     (rule, needle, re.compile(pattern))
     for rule, needle, pattern in (
@@ -57,9 +61,24 @@ _SECRET_LETTERS = string.ascii_letters + string.digits + "+/=._-"
 _MARGIN = 200
 
 
+def may_hold_secret(text: str) -> bool:
+    """False for most text, JSON included: masking it, or the data that it spells, would change nothing."""
+    return _sign_finder()(text if text.isascii() else text.encode("ascii", "replace"))
+
+
+@cache
+def _sign_finder() -> Callable[[str | bytes], bool]:
+    # Every stored text passes here. pydantic's engine looks for all signs in one pass, which `re` cannot.
+    from pydantic_core import SchemaValidator, core_schema
+
+    return SchemaValidator(
+        core_schema.str_schema(pattern=_SIGNS, regex_engine="rust-regex")
+    ).isinstance_python
+
+
 def mask(text: str, counts: Counter[str] | None = None) -> str:
     """The text with its secrets masked. `counts` gains one for each, by rule."""
-    if len(text) < 8:
+    if len(text) < 8 or not may_hold_secret(text):
         return text
     spans = sorted(_secrets(text))
     if not spans:

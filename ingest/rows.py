@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from ingest import records
-from ingest.redact import excerpt, mask_data
+from ingest.redact import excerpt, mask_data, may_hold_secret
 
 EXCERPT = 1200
 FAILURE_EXCERPT = 2400
@@ -237,7 +237,7 @@ class _Builder:
 
     def _event(self, e: records.Event) -> None:
         uid = record_uid(self.harness, "event", e.key)
-        data = _encode(mask_data(e.data, 8 * EXCERPT)).decode() if e.data else "{}"
+        data = _masked_json(e.data, 8 * EXCERPT)
         name, said = self._names[e.name], _label(e.text, EXCERPT)
         self.rows["event"][uid] = EventRow(uid, self.id, 0, e.seq, e.at, e.kind, name, e.status, said, data)
 
@@ -307,10 +307,18 @@ def _arguments(call: records.Call) -> tuple[str, str]:
         arguments = {}  # its event holds the plan
     elif call.command:
         arguments = {name: value for name, value in arguments.items() if value != call.command}
-    stored = _encode(mask_data(arguments, ARGUMENT)).decode() if arguments else "{}"
+    stored = _masked_json(arguments, ARGUMENT)
     if len(stored) > ARGUMENTS:
         stored = _encode({"arguments": excerpt(stored, ARGUMENTS // 2)}).decode()
     return identity, stored
+
+
+def _masked_json(data: dict[str, Any], limit: int) -> str:
+    """With each string cut to the limit."""
+    whole = _encode(data)
+    if len(whole) <= limit and not may_hold_secret(text := whole.decode()):
+        return text
+    return _encode(mask_data(data, limit)).decode()
 
 
 @lru_cache(maxsize=256)

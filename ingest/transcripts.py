@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
@@ -52,7 +52,7 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
         with evidence.atomic("IMMEDIATE"):
             writer = Writer(run.pricer.price)
             for jobs, pieces in chain([first], results):
-                tasks.extendleft(run.write(writer, jobs, unpack(pieces)))
+                tasks.extendleft(run.write(writer, jobs, map(unpack, pieces)))
                 if time.monotonic() >= due:
                     break
             run.changed |= writer.finish()
@@ -97,13 +97,16 @@ class _Run:
         if jobs:
             yield jobs
 
-    def write(self, writer: Writer, jobs: list[Job], pieces: list[Piece]) -> list[list[Job]]:
+    def write(self, writer: Writer, jobs: list[Job], pieces: Iterable[Piece]) -> list[list[Job]]:
         """Returns the tasks that go on with unfinished sources."""
-        read = [(job, piece) for job, piece in zip(jobs, pieces, strict=True) if not piece.gone]
-        for job, piece in read:
-            self._write(writer, job, piece)
-            self._count(job, piece)
-        return [[job._replace(cursor=piece.batch.cursor)] for job, piece in read if piece.batch.more]
+        following = []
+        for job, piece in zip(jobs, pieces, strict=True):
+            if not piece.gone:
+                self._write(writer, job, piece)
+                self._count(job, piece)
+                if piece.batch.more:
+                    following.append([job._replace(cursor=piece.batch.cursor)])
+        return following
 
     def finish(self) -> None:
         self.report.sessions = len(self.changed)
