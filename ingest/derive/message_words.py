@@ -34,8 +34,8 @@ SIMPLIFY = _words(
     "simplify_output",
     """too verbose | too complex | too complicated | way too | it's too | that's too | this is too
     is too | are too | overkill | over-engineer* | overengineer* | overcomplicat* | over-complicat*
-    unnecessary | ^shorter | ^simpler | less verbose | is redundant | are redundant | is not needed
-    isn't needed | we don't need | ^i don't need | 長すぎ | 複雑すぎ | 不要です | 太复杂 | 太长
+    is unnecessary | are unnecessary | 's unnecessary | ^shorter | ^simpler | less verbose | is redundant
+    are redundant | ^^we don't need | ^^i don't need | 長すぎ | 複雑すぎ | 不要です | 太复杂 | 太长
     demasiado | trop long | trop compliqué | zu kompliziert | zu lang | слишком""",
 )
 FACTUAL = _words(
@@ -43,21 +43,22 @@ FACTUAL = _words(
     """i meant | ^i mean | i said | i told you | i asked you | i asked for | i already told
     as i mentioned | you misunderstood | you misread | is actually | are actually | it's actually
     was actually | not true | 's wrong$ | 's wrong, | that's wrong | is wrong | are wrong | was wrong
-    you're wrong | ^wrong | the wrong | incorrect | not correct | isn't correct | not right | isn't right
-    not quite | that's not | that is not | this is not | this isn't | that isn't | ^^it's not
-    ^it should be | ^it should have | ^^should be | ^that should | supposed to be | 違います | 違う | 間違
+    you're wrong | ^wrong | you*the wrong | incorrect | not correct | isn't correct | not right
+    isn't right | not quite | that's not | that is not | this is not | this isn't | ^that isn't
+    ^^it's not | ^it should be | ^it should have | ^that should | supposed to be | 違います | 違う | 間違
     が正しい | 正しくは | 不对 | 错了 | 我说的是 | 我的意思 | 틀렸 | 그게 아니 | está mal | incorrecto
     te dije | quise decir | c'est faux | je t'ai dit | je voulais dire | ist falsch | stimmt nicht
-    ich meinte | está errado | eu disse | неправильно | неверно | я имел в виду
-    nicht richtig | no es correcto | n'est pas ça | pas correct | não está certo | è sbagliato""",
+    ich meinte | está errado | eu disse | неправильно | неверно | я имел в виду | nicht richtig
+    no es correcto | n'est pas ça | pas correct | não está certo | è sbagliato""",
 )
 REVISE = _words(
     "revise_direction",
-    """instead | ^^actually | ^^wait | ^^hold on | ^^hang on | i'd rather | i would rather | i'd prefer
-    i would prefer | i prefer | i actually want | i don't like | i do not like | not a fan | start over
-    i hate | ^redo | do it properly | use *, not | use * not the | that's horrible | is ugly
-    looks ugly | is hacky | is a hack | cleaner way | 代わりに | やり直 | ^待って | ^等等 | 应该用 | 대신
-    en vez de | en lugar de | au lieu de | plutôt | stattdessen | anstatt | em vez de | ao invés | вместо""",
+    """instead$ | ^^use *instead | ^instead, | ^^wait, | ^^wait no | ^^actually no | ^^actually, no
+    ^^i'd rather | ^^i'd prefer | i actually want | i actually prefer | i don't like | i do not like
+    i don't love | not a fan | ^start over | let's start over | i hate | ^redo | do it properly
+    use *, not | use * not the | that's horrible | is ugly | looks ugly | is hacky | is a hack
+    cleaner way | 代わりに | やり直 | ^待って | ^等等 | 应该用 | 대신 | en vez de | en lugar de
+    au lieu de | plutôt | stattdessen | anstatt | em vez de | ao invés | вместо""",
 )
 CHALLENGE = _words(
     "challenge",
@@ -65,13 +66,14 @@ CHALLENGE = _words(
     why aren't you | why aren't we | why don't you | why don't we | why haven't you | why can't you
     why not | why would we | why are we | why do we | why did we | why are there | why is there
     why *still | are you sure | you sure | do we even | do we really | is that really | is this really
-    really need | ^shouldn't | ^can't we | ^can't you | ^can't the | ^couldn't we | ^couldn't you
-    ^wouldn't it | ^isn't that | ^isn't it | ^isn't this | ^isn't there | ^aren't you | ^didn't you
-    ^didn't i | ^didn't we | ^don't we | ^don't you | ^doesn't that | ^doesn't this | ^won't that
-    ^won't this | what are you doing | what did you do | did you even | did you actually | did you forget
-    i thought you | i thought we | , can't we | , shouldn't | , why not | ^is there a reason | ^any reason
-    ではないでしょうか | になりませんか | なぜ*したの | 你为什么 | 你确定 | por qué has | por qué usas
-    pourquoi tu | pourquoi as-tu | warum hast du | por que você | зачем ты | почему ты""",
+    ^shouldn't | ^can't we | ^can't you | ^can't the | ^couldn't we | ^couldn't you | ^wouldn't it
+    ^isn't that | ^isn't it | ^isn't this | ^isn't there | ^aren't you | ^didn't you | ^didn't i
+    ^didn't we | ^don't we | ^don't you | ^doesn't that | ^doesn't this | ^won't that | ^won't this
+    what are you doing | what did you do? | what have you done | did you even | did you actually
+    did you forget | i thought you | i thought we | , can't we | , shouldn't | , why not
+    ^is there a reason | ^any reason | ではないでしょうか | になりませんか | なぜ*したの | 你为什么
+    你确定 | por qué has | por qué usas | pourquoi tu | pourquoi as-tu | warum hast du | por que você
+    зачем ты | почему ты""",
 )
 GENERIC = _words(
     "generic_correction",
@@ -88,65 +90,72 @@ FRICTION = _words(
     "user_friction",
     """still not | still no | still doesn't | still does not | still don't | still isn't | still can't
     still fail* | still broken | still the same | still get* | still see* | still show* | still look*
-    still happen* | still has | still wrong | still missing | still crash* | still error* | is still
-    are still | it's still | same error | same issue | same problem | same result | doesn't work
+    still happen* | still has | still wrong | still missing | still crash* | still error* | ^still
+    ^it still | it's still | same error | same issue | same problem | same result | doesn't work
     does not work | didn't work | did not work | not working | don't work | doesn't seem to work
-    didn't help | didn't fix | not fixed | no change$ | nothing changed | nothing happens
+    didn't help | didn't fix | did not fix | not fixed | no change$ | nothing changed | nothing happens
     no longer works | is broken | it broke | that broke | this broke | now broken | now fails | fails now
-    failing now | it's worse | even worse | why didn't | come on | just do it | how many times
+    failing now | it's worse | even worse | why didn't | come on | ^just do it | how many times
     for the last time | wtf | w.t.f | ffs | omfg | fucking | stupid? | idiot | this is annoying | oh no
     ^^ugh | ^^argh | まだ*ない | まだ*ません | 直っていません | 直ってない | 動きません | 動かない
     変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히 | 안 돼 | no funciona
     sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas | funktioniert nicht
-    immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё | все еще
-    non funziona | werkt niet | nie działa""",
+    immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё | все еще | non funziona
+    werkt niet | nie działa""",
 )
 # A correction, unless the agent had asked a question.
 REFUSAL = _words(
     "refusal",
-    """^^no, | ^^no$ | ^^no - | ^^no no | ^^no i | ^^no it | ^^no we | ^^no you | ^^no don't | ^^no use
-    ^^no not | ^^no try | ^^no remove | ^^no make | ^^no keep | ^^no do | ^^no let's | ^^no this | ^^no its
-    ^^no the | ^^no just | ^^no that | ^^nope | ^^nah | ^^いいえ | ^^いや | ^^不是 | ^^아니 | ^^non,
-    ^^nein | ^^não, | ^^нет""",
+    """^^no | ^^nope | ^^nah | ^^いいえ | ^^いや | ^^不是 | ^^아니 | ^^non, | ^^nein | ^^não, | ^^нет""",
 )
-# Straight after the agent's edits, these report that the edits failed.
+# Stated after the agent's edits, these report that the edits failed.
 FAULT = _words(
     "fault_report",
-    """fails | failed | failing | error: | an error | this error | these errors | traceback | exception:
-    a crash | crashes | crashed | broke | panic: | can't see | don't see | can't find | not able to
-    doesn't show | not showing | is missing | are missing | is gone | disappeared | エラーが | 失敗し
-    报错 | throws | hangs | freezes | blew up | blows up | regression | is red | went red
-    落ちる | 落ちます | 表示されない | 表示されません | 崩れ | 没有生效 | 没反应 | 失败 | 에러 | 오류 | falla
-    da error | échoue | une erreur | fehlermeldung | schlägt fehl | deu erro | ошибка | падает""",
+    """fails | failed | failing | error | errors | traceback | exception: | a crash | crashes | crashed
+    broke | broken | panic: | can't see | don't see | didn't see | can't find | not able to | not found
+    i get a | i got a | i'm getting | doesn't show | not showing | not visible | missing | is gone
+    is blank | disappears | disappeared | エラーが | 失敗し | 报错 | throws | hangs | freezes | blew up
+    blows up | regression | is red | went red | 落ちる | 落ちます | 表示されない | 表示されません | 崩れ
+    没有生效 | 没反应 | 失败 | 에러 | 오류 | falla | da error | échoue | une erreur | fehlermeldung
+    schlägt fehl | deu erro | ошибка | падает""",
 )
-# Too weak alone: each of these lists adds one to the weight of `fault_cues`.
-HINTS = (
-    _words(
-        "hint_negation",
-        """don't | do not | doesn't | does not | didn't | isn't | aren't | is not | are not | shouldn't
-        should not | never | , not | ^not | ^^no | no longer | missing | unused""",
-    ),
-    _words(
-        "hint_demand",
-        """^^use | ^^just | ^^keep | ^^only | should | must | better to
-        i wanted | i expected | supposed to | try again | すれば良い""",
-    ),
-    _words(
-        "hint_doubt",
-        """^why | , why | really? | ^^what about | how about | somehow | weird | strange | ^^same for
-        you added | you made | you wrote | you used | you changed | you created | you just | your change""",
-    ),
+# Too weak alone: these add to the weight of `fault_cues`. The last two count only in statements.
+NEGATION = _words(
+    "hint_negation",
+    """don't | doesn't | didn't | isn't | aren't | wasn't | weren't | haven't | hasn't | can't | couldn't
+    won't | wouldn't | shouldn't | cannot | not | never | no | nothing""",
+)
+DOUBT = _words(
+    "hint_doubt",
+    """really? | somehow | i thought | simpler | cleaner | easier | shorter | simplify | better way | properly
+    correctly | less ugly | the ugly""",
+)
+DEMAND = _words("hint_demand", "should | must | needs to | supposed to | better to | すれば良い")
+OPINION = _words(
+    "hint_opinion",
+    """bad | worse | poor | ugly | odd | weird | strange | awkward | clunky | messy | mess | messed | screwed
+    confusing | misleading | unclear | vague | noisy | brittle | fragile | flaky | hacky | hack | workaround
+    useless | pointless | silly | dumb | naive | terrible | awful | horrible | sucks | suck | annoying
+    distracting | excessive | unnecessary | redundant | convoluted | complicated | wrong | false | flaw
+    flawed | stale | outdated | out of date | inaccurate | inconsistent | contradict* | discrepanc*
+    incomplete | insufficient | invalid | duplicated | duplication | unused | unreadable | unusable
+    unrelated | irrelevant | backwards | reversed | inverted | swapped | misaligned | overlap* | overflow*
+    cut off | truncated | is empty | is off | looks off | stuck | busted | slower | twice
+    deprecated | unchanged | hard to | distorted""",
 )
 # These look like the lists above and find no fault. They are blanked out first.
 HARMLESS = _words(
     "not_a_correction",
     """don't forget | do not forget | don't worry | don't hesitate | don't stop | don't know | don't mind
-    don't care | don't understand | never mind | no problem | no worries | no, thanks | no, that's fine
-    no, that's all | no, it's fine | no, go ahead | wait for | wait until | what's wrong | what is wrong
-    check *still | verify *still | ^what *still | ^which *still | ^how many *still | stop the server
-    not bad | why not$ | sure, why not | doesn't matter | does not matter | no rush | i'm not sure | my bad
-    not urgent | error is gone | errors are gone | actually that's perfect | actually that's fine
-    i was wrong | ^instead of | fucking great | fucking awesome | fucking amazing""",
+    don't care | don't understand | never mind | no problem | no worries | no, thanks | no thanks
+    no, that's fine | no, that's all | no, it's fine | no, go ahead | wait for | wait until | what's wrong
+    what is wrong | check *still | verify *still | ^what *still | ^which *still | ^how many *still
+    stop the server | not bad | why not$ | sure, why not | doesn't matter | does not matter | no rush
+    i'm not sure | my bad | not urgent | error is gone | errors are gone | actually that's perfect
+    actually that's fine | not sure what | not sure why | not sure if | not sure how | don't remember
+    or not | no idea | no error | no errors | no more errors | no need to worry | no, it's ok | no it's ok
+    no its ok* | no it's fine | no problems | no issues | ^still running | ^still going | ^still waiting
+    ^still working on | i was wrong | ^instead of | fucking great | fucking awesome | fucking amazing""",
 )
 
 APPROVAL = _words(

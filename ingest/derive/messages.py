@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ingest.derive import fault_cues
 from ingest.derive import message_words as lists
+from ingest.derive.moods import Moods, moods
 from ingest.derive.prose import sentences
 from ingest.derive.words import Phrases
 from models.settings import Settings
@@ -21,7 +22,7 @@ _DIRECTION = re.compile(
 REPLY_END = 240
 SHORT = 160
 # The weight of cues that makes a correction of a message with no telling phrase.
-ENOUGH = 3
+ENOUGH = 7
 PASTE_READ = 1500
 
 
@@ -86,7 +87,8 @@ class Classifier:
             (words.load(settings), Signal("assistant", None, name, confidence))
             for name, confidence, words in lists.REPLY_WORDS
         ]
-        self._hints = [words.load(settings) for words in lists.HINTS]
+        self._negation, self._doubt = lists.NEGATION.load(settings), lists.DOUBT.load(settings)
+        self._demand, self._opinion = lists.DEMAND.load(settings), lists.OPINION.load(settings)
         self._harmless, self._proof = lists.HARMLESS.load(settings), lists.PROOF.load(settings)
         self._refusal, self._fault = lists.REFUSAL.load(settings), lists.FAULT.load(settings)
         self._halts = lists.HALTS.load(settings)
@@ -126,38 +128,49 @@ class Classifier:
     def _correction(self, text: str, said: str, now: Situation) -> Signal | None:
         while harmless := self._harmless.search(said):
             said = f"{said[: harmless.start()]}\0{said[harmless.end() :]}"
-        moves_on = fault_cues.NEW_WORK.match(said) is not None
-        said = fault_cues.asserted(said)
+        read = moods(said)
+        said = read.whole
         if fault_cues.OTHERS_WORDS.search(said, 0, 60) and "you" not in said:
             return None
         if found := _first(self._corrections, said):
             # After an order for new work, "don't use..." is one of its terms; "you forgot..." is not.
             first, _, rest = said.partition("\n")
-            if not moves_on or "you" in rest or _first(self._corrections, first):
+            if not read.moves_on or "you" in rest or _first(self._corrections, first):
                 return found
         if not now.asked and self._refusal.search(said):
             return REFUSED
-        return None if moves_on else self._implied(text, said, now)
+        return None if read.moves_on else self._implied(text, read, now)
 
-    def _implied(self, text: str, said: str, now: Situation) -> Signal | None:
+    def _implied(self, text: str, said: Moods, now: Situation) -> Signal | None:
         """A correction that has no telling phrase, going by its grammar and situation."""
-        agrees = fault_cues.AGREES.match(text, 0, PASTE_READ) is not None
+        agrees = fault_cues.AGREES.match(text, 0, PASTE_READ)
         if agrees and len(text) <= SHORT // 2:
             return None
-        if (now.edited or (now.has_edited and len(said) <= SHORT // 2)) and self._fault.search(said):
-            return FAULTED
-        if (now.edited or now.has_edited) and fault_cues.PASTED_ERROR.search(text, 0, PASTE_READ):
-            return FAULTED
-        # Further on in a long message, fault is as likely found with something else.
-        opening = said[: said.find("\n", SHORT)] if "\n" in said[SHORT:] else said
-        cues = fault_cues.weight(opening) + ENOUGH * bool(not now.asked and fault_cues.OBJECTS.match(text))
-        hints = sum(words.search(opening) is not None for words in self._hints)
-        weight = cues + max(0, hints - (cues > 1))  # a cue's own words are often a hint too
-        # A few words about what has just happened weigh more than the same words in a long brief.
-        brief = len(said) <= SHORT
-        weight += now.edited or now.interrupted
-        weight += brief and (now.interrupted or (cues > 1 and now.has_edited and not now.edited))
-        return HINTED if weight >= ENOUGH + 2 * (not brief) + agrees else None
+        worked = now.edited or now.has_edited
+        reported = worked and self._fault.search(said.statements)
+        pasted = worked and fault_cues.PASTED_ERROR.search(text, 0, PASTE_READ)
+        signs = (
+            (4, reported),
+            (1, reported and len(said.whole) <= SHORT // 2),
+            (3, pasted),
+            (2, self._negation.search(said.whole)),
+            (2, self._doubt.search(said.whole)),
+            (1, self._demand.search(said.statements)),
+            (2, self._opinion.search(said.statements)),
+            (2, fault_cues.OBJECTS.match(text)),
+            (-1, agrees),
+            (2, worked),
+            # What is stated straight after an edit is mostly about that edit.
+            (2, now.edited and (said.opener.count(" ") >= 2 or reported)),
+            (2, now.interrupted),
+            (6, now.interrupted and fault_cues.REDIRECTS.match(said.whole)),
+            (-2, now.asked),
+            (-1, said.orders),
+            (-1, len(said.whole) > SHORT),
+        )
+        if fault_cues.weight(said) + sum(weight for weight, found in signs if found) < ENOUGH:
+            return None
+        return FAULTED if reported or pasted else HINTED
 
 
 def classify_prompt(text: str, **situation: bool) -> Signal:

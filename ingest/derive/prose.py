@@ -12,8 +12,8 @@ _PASTED = re.compile(
 _PATH = re.compile(r"(?<!\S)['\"@]?[\w.~:-]*[/\\][\w.-]+[/\\.][!-~]*", re.ASCII)
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。?!])(?=[^\x00-\x7f])|\s*\n\s*")
 _FILLER = re.compile(
-    r"(?:(?:ok|okay|oh|ah|hm+|um+|uh|so+|well|yeah|yes|alright|hey|dude|btw|also|and|but|sorry|please|pls"
-    r"|honestly)\b[\s,.!:-]+|[\s*•¿¡-]+)*"
+    r"(?:(?:ok|okay|oh+|ah+a?|hm+|mh|um+|uh+|eh+|so+|well|yeah|yes|alright|hey|dude|btw|also|and|but|sorry"
+    r"|please|pls|honestly|haha|lol|by the way)\b[\s,.!:;-]+|[\s*•¿¡-]+)*"
 )
 _WORD = re.compile(r"[a-z']+")
 _PUNCTUATION = str.maketrans("’‘´？！，", "'''?!,")
@@ -43,6 +43,10 @@ _REPAIRS |= {
     "dosnt": "doesn't",
     "stil": "still",
     "ur": "your",
+    "im": "i'm",
+    "lets": "let's",
+    "theres": "there's",
+    "youll": "you'll",
 }
 
 

@@ -83,3 +83,57 @@ def test_these_only_look_like_corrections(text):
 def test_the_situation_settles_it(text, situation):
     assert classify_prompt(text, **{situation: True}).corrects
     assert not classify_prompt(text).corrects
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no the worker reads it from the queue",
+        "you're editing the generated copy",
+        "hmm, the totals don't add up",
+        "the sidebar opens now, but it covers the search box",
+        "the retry belongs in the client, no?",
+        "did we miss the admin route?",
+        "is that the right layer for validation?",
+        "I was only asking about the cost",
+        "the importer is convoluted and the names are vague",
+        "new error on startup",
+    ],
+)
+def test_fault_is_found_without_a_telling_phrase(text):
+    assert classify_prompt(text, edited=True).corrects
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "actually, bump the version as well",
+        "hold on for a minute",
+        "how much work would it be to store them in sqlite instead of files?",
+        "we really need a changelog",
+        "so the old endpoint is still rate limited?",
+        "why was the job queued?",
+        "should be ready, carry on",
+        "no errors this time",
+    ],
+)
+def test_a_word_that_corrections_often_have_is_not_enough(text):
+    assert not classify_prompt(text, edited=True).corrects
+
+
+@pytest.mark.parametrize(
+    ("statement", "other"),
+    [
+        ("two of the specs are failing", "start with the specs that are failing"),
+        ("the licence header is missing", "what else is missing?"),
+        ("the upload failed", "can you look into why the upload failed?"),
+    ],
+)
+def test_only_a_statement_reports_a_fault(statement, other):
+    assert classify_prompt(statement, edited=True).corrects
+    assert not classify_prompt(other, edited=True).corrects
+
+
+@pytest.mark.parametrize("text", ["try again", "that was my terminal, carry on", "what does the flag do?"])
+def test_a_pause_is_not_a_complaint(text):
+    assert not classify_prompt(text, interrupted=True, has_edited=True).corrects
