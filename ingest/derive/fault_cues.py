@@ -29,11 +29,13 @@ _WORK = r"(?:changes?|fix|edits?|patch|commit|refactor\w*|update|version|solutio
 OTHERS_WORDS = re.compile(
     r"\breview(?:er)?s? (?:comment|feedback|said|says|left)|\bpr comment|\banother (?:issue|bug)"
     r"|\b(?:someone|somebody|a user|users)(?: else)? (?:reported|said|says)|\bfrom (?:a|the) reviewer"
+    r"|\bcode review\b"
 )
 # These read the message as typed, since `sentences` drops its first small words and what was pasted.
 AGREES = re.compile(
     r"(?:\W*(?:yes|yep|yeah|sure|option \w+|\d(?=,|\W*$))"
-    r"|.{0,60}\b(?:thanks|thank you|perfect|it works|that works|works now|looks good|looks great)"
+    r"|.{0,60}\b(?:thanks|thank you|perfect|it works|that works|works now|looks good|looks great"
+    r"|you(?:'re| are) right)"
     r"|(?:ok\W+)?(?:nice|great|good|cool|awesome))\b(?!.*\b(?:but|though|except|however)\b)",
     re.I | re.S,
 )
@@ -64,7 +66,7 @@ CUES = {
         r"""
         \b(?:used to work|worked (?:fine )?before|was (?:fine|better|working) before|other way a?round)\b
         \^(?:just |let's )?(?:restore|go back to|switch back|change \S+ back|rollback|undo)\b
-        \^(?:just |let's )?(?:scrap|scratch that)\b
+        \^(?:just |let's )?(?:scrap|scratch that)\b|\b(?:you to|let's|can we|please) revert\b|\bwe broke\b
         \b(?:remove|delete|drop) [^$,]{1,50} again\b|\b(?:switch|move|set) (?:it|that|this|them) back\b
         \^\^(?:just )?(?:remove|drop|delete|get rid of|take out|lose) (?:that|those|this|these)\b
         """,
@@ -74,7 +76,8 @@ CUES = {
         "whole",
         r"""
         \^(?:i|we) (?:didn't|did not|never) (?:want|meant?|say|said|tell|told|agree)
-        \^(?:what )?i (?:only )?(?:wanted|expected|asked|was expecting|would have (?:thought|expected))\b
+        \^(?:what )?i (?:only |actually )?(?:wanted|expected|asked|was expecting)\b
+        \^(?:what )?i (?:only |actually )?would have (?:thought|expected)\b
         \b(?:i'm|i am|was|wasn't) (?:just |only |not )?(?:asking|talking|referring)\b
         \bnot (?:convinced|happy|sold|seeing|comfortable|keen|interested)\b
         \^(?:read|look at) (?:it|that|\w+ \w+) again\b

@@ -111,7 +111,8 @@ REFUSAL = _words(
 # Stated after the agent's edits, these report that the edits failed.
 FAULT = _words(
     "fault_report",
-    """fails | failed | failing | error | errors | traceback | exception: | a crash | crashes | crashed
+    """do not see | cannot see | see no | don't get | am getting | does not show | unable to | seems off
+    fails | failed | failing | error | errors | traceback | exception: | a crash | crashes | crashed
     broke | broken | panic: | can't see | don't see | didn't see | can't find | not able to | not found
     i get a | i got a | i'm getting | doesn't show | not showing | not visible | missing | is gone
     is blank | disappears | disappeared | エラーが | 失敗し | 报错 | throws | hangs | freezes | blew up

@@ -98,6 +98,9 @@ def test_the_situation_settles_it(text, situation):
         "I was only asking about the cost",
         "the importer is convoluted and the names are vague",
         "new error on startup",
+        "I do not see the new column",
+        "I am getting a timeout on save",
+        "I'd like you to revert the schema change",
     ],
 )
 def test_fault_is_found_without_a_telling_phrase(text):
@@ -115,6 +118,7 @@ def test_fault_is_found_without_a_telling_phrase(text):
         "why was the job queued?",
         "should be ready, carry on",
         "no errors this time",
+        "you're right, the key was missing on my side",
     ],
 )
 def test_a_word_that_corrections_often_have_is_not_enough(text):
