@@ -20,10 +20,13 @@ class Cue(NamedTuple):
 
 def _cue(weight: int, reads: Part, text: str) -> Cue:
     """Each line of the text is an alternative."""
-    return Cue(weight, reads, re.compile("|".join(line.strip() for line in text.strip().splitlines())))
+    alternatives = "|".join(line.strip() for line in text.strip().splitlines())
+    # None starts inside a word or at a space, and ruling that out once is quicker than trying each.
+    return Cue(weight, reads, re.compile(rf"(?! |\B\w)(?:{alternatives})"))
 
 
 _NOT = r"(?:(?:does|do|did|is|are|was|were|has|have|ca|wo|could)(?:n't| not)|can ?not|will not|no longer)"
+_OF_A_THING = r"(?<= )(?<!\bi )(?<!\bwe )(?<!\byou )(?<!which )(?<!and |but |why )(?<!, )(?<!\w that )"
 _WORK = r"(?:changes?|fix|edits?|patch|commit|refactor\w*|update|version|solution|approach|code|plan|answer)"
 
 OTHERS_WORDS = re.compile(
@@ -108,7 +111,7 @@ CUES = {
         2,
         "whole",
         rf"""
-        (?<!\bi)(?<!\bwe)(?<!\byou)(?<!which)(?<!and)(?<!but)(?<!,)(?<!\w that)(?<!why) {_NOT} (?!\w+ed\b)
+        {_OF_A_THING}{_NOT} (?!\w+ed\b)
         (?:'s|\bits) not |(?:\^|\b(?:is|and|but) )nothing\b|\bnever \w+s\b|\^i (?:can't|cannot|can not)\b
         \bshould(?:n't| not)\b|\bseems? (?:to not|not to)\b
         """,
@@ -120,7 +123,7 @@ CUES = {
         3, "whole", r"\binstead\b|\brather\b|\bwe already\b|\balready (?:exists?|does|have)\b"
     ),
     "asks for a defence": _cue(3, "whole", r"(?:\^|[,:] |\b(?:but|and) )(?:why|how come)\b"),
-    "asks for agreement": _cue(3, "questions", r"\bno\?|n't (?:it|we|they|you)\?|\?\?|\?!"),
+    "asks for agreement": _cue(3, "questions", r"\bno\?|\w+n't (?:it|we|they|you)\?|\?\?|\?!"),
     "has begun, or goes on": _cue(
         1,
         "statements",
