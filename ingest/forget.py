@@ -8,7 +8,6 @@ from models.store import among, evidence
 
 def forget(ids: list[int]) -> None:
     """The caller holds the ingest lock. History that a fork copied stays, as the fork's."""
-    evidence.pragma("secure_delete", "on")
     with evidence.atomic("IMMEDIATE"):
         writer = Writer(price=lambda row: None)
         for id in ids:

@@ -151,7 +151,7 @@ def _native_id(session: int | None) -> str | None:
 
 def _remove(cursor: Any, id: int) -> None:
     """The session's row, and whatever any stage derived from it."""
-    if cursor.execute("DELETE FROM session WHERE id = ?", (id,)).rowcount:
+    if cursor.execute("DELETE FROM session WHERE id = ? RETURNING id", (id,)).fetchall():
         sql = """SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c
                  WHERE t.type = 'table' AND c.name = 'session_id' AND t.name != 'session_source'"""
         for (table,) in cursor.execute(sql).fetchall():

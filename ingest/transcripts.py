@@ -157,7 +157,7 @@ class _Run:
                 row["problems"] = json.dumps([*json.loads(row["problems"]), *batch.problems][:3])
                 row["unknown"] = json.dumps(Counter(json.loads(row["unknown"])) + Counter(batch.unknown))
         sql = f"INSERT OR REPLACE INTO source_file ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        file_id: int = evidence.cursor().execute(sql, list(row.values())).lastrowid
+        file_id: int = evidence.cursor().execute(sql, list(row.values())).connection.last_insert_rowid()
         return file_id
 
     def _count(self, job: Job, piece: Piece) -> None:

@@ -141,6 +141,6 @@ class Worker(threading.Thread):
         # SQLite counts others' commits and our own changes separately.
         before = self._versions
         self._versions = [
-            (db.pragma("data_version"), db.connection().total_changes) for db in (evidence, ledger)
+            (db.pragma("data_version"), db.connection().total_changes()) for db in (evidence, ledger)
         ]
         return self._versions != before

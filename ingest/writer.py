@@ -13,7 +13,7 @@ from ingest.rollup import roll_up
 from ingest.rows import ROW_TYPES, RequestRow, Row, SessionRows, TurnRow
 from models.evidence import RECORDS, Forgotten, SessionSource
 from models.search import INDEXED_KINDS, indexed
-from models.store import evidence, insert_rows
+from models.store import among, evidence, insert_rows
 
 
 class Writer:
@@ -60,7 +60,7 @@ class Writer:
 
     def drop_file(self, file_id: int, keep: Iterable[int]) -> None:
         """A source was rewritten and no longer holds its other sessions."""
-        gone = (SessionSource.file_id == file_id) & SessionSource.session_id.not_in(list(keep))
+        gone = (SessionSource.file_id == file_id) & ~among(SessionSource.session_id, keep)
         for session in list(SessionSource.select(SessionSource.session_id).where(gone).scalars()):
             self.drop(session, file_id)
         SessionSource.delete().where(gone).execute()

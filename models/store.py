@@ -1,32 +1,38 @@
-"""The two big stores. Each thread gets its own connection on first use."""
+"""The two big stores. Each thread gets its own connection on first use.
+
+They use APSW, which moves rows a third faster than `sqlite3` and brings its own SQLite. Two copies of SQLite
+in one process cancel each other's file locks, so `sqlite3` must never open a store that is open here.
+"""
 
 import json
-import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import unquote
 
+import apsw
 from peewee import SQL, Field, Model, ModelSelect, SqliteDatabase
+from playhouse.apsw_ext import APSWDatabase
 
 from models.migrate import migrate
 
 WAIT_SECONDS = 20
 
-# Without an adapter, sqlite3 searches for one at every None and bool: a third of the time of an insert.
-sqlite3.register_adapter(bool, int)
-sqlite3.register_adapter(type(None), dict[None, None]().get)
+# Counting its memory costs SQLite a lock at every allocation.
+apsw.shutdown()
+apsw.config(apsw.SQLITE_CONFIG_MEMSTATUS, False)
+apsw.initialize()
 
 
-class _Ledger(SqliteDatabase):
-    def _add_conn_hooks(self, conn: sqlite3.Connection) -> None:
-        super()._add_conn_hooks(conn)  # type: ignore[misc]
+class _Ledger(APSWDatabase):  # type: ignore[misc]
+    def _add_conn_hooks(self, conn: apsw.Connection) -> None:
+        super()._add_conn_hooks(conn)
         # Read-only, so that a decision neither waits for an ingest nor holds one up.
         conn.execute("ATTACH ? AS evidence", (f"{evidence.database}?mode=ro",))
 
 
-evidence = SqliteDatabase(None)
+evidence: SqliteDatabase = APSWDatabase(None)
 ledger: SqliteDatabase = _Ledger(None)
 
 
@@ -68,6 +74,7 @@ class LedgerModel(_Model):
 def open_stores(data_dir: Path) -> None:
     """Create or upgrade the stores, and point the models at them."""
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    close_stores()  # migrations use `sqlite3`, as the cards' store does
     for name in ("evidence", "ledger"):
         migrate(data_dir / f"{name}.db", Path(__file__).parent / "migrations" / name)
     use_stores(data_dir)
@@ -88,7 +95,14 @@ def use_stores(data_dir: Path) -> None:
         ),
         (ledger, "ledger.db", {"synchronous": "full", "foreign_keys": 1}),
     ):
-        database.init((data_dir / name).absolute().as_uri(), pragmas=pragmas, timeout=WAIT_SECONDS, uri=True)
+        # Always on, or text that is forgotten one day could outlast it in a page that was freed before.
+        pragmas["secure_delete"] = "on"
+        database.init(
+            (data_dir / name).absolute().as_uri(),
+            pragmas=pragmas,
+            timeout=WAIT_SECONDS,
+            flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI,
+        )
 
 
 def close_stores() -> None:
@@ -106,8 +120,10 @@ def insert_rows(
     `unless` names a unique column: a row whose value in it is already stored is left out.
     """
     sql = _insert_sql(model._meta.table_name, tuple(columns), unless)
-    added: int = model._meta.database.cursor().executemany(sql, rows).rowcount
-    return added
+    connection: apsw.Connection = model._meta.database.connection()
+    before = connection.total_changes()
+    connection.executemany(sql, rows)
+    return connection.total_changes() - before
 
 
 @cache
@@ -125,10 +141,10 @@ def among(field: Field, values: Iterable[int | str]) -> Any:
 _NO_ROOM = "Check that the disk has room and the folder is writable; what was stored is intact."
 _DAMAGED = "A store is damaged, and ax has left it as it is; `ax doctor` says which."
 _FAULTS = {
-    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), _NO_ROOM),
-    **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN), _NO_ROOM),
-    **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB), _DAMAGED),
-    sqlite3.SQLITE_BUSY: "Another program is holding a store; try again.",
+    **dict.fromkeys((apsw.SQLITE_FULL, apsw.SQLITE_IOERR), _NO_ROOM),
+    **dict.fromkeys((apsw.SQLITE_READONLY, apsw.SQLITE_CANTOPEN), _NO_ROOM),
+    **dict.fromkeys((apsw.SQLITE_CORRUPT, apsw.SQLITE_NOTADB), _DAMAGED),
+    apsw.SQLITE_BUSY: "Another program is holding a store; try again.",
 }
 
 
@@ -137,7 +153,8 @@ def fault(error: BaseException | None) -> str | None:
     message = None
     # The first error counts: on a full disk, the rollback that follows it fails too.
     while error:
-        if advice := _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+        code = getattr(error, "result" if isinstance(error, apsw.Error) else "sqlite_errorcode", 0)
+        if advice := _FAULTS.get(code & 0xFF):
             folder = Path(unquote(str(evidence.database).removeprefix("file://"))).parent
             message = f"Cannot use {folder}: {error}. {advice}"
         error = error.__context__

@@ -7,11 +7,11 @@ import random
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
+import apsw
 import pytest
 
 from ax_tui.demo.claude import ClaudeSession
@@ -46,16 +46,13 @@ def ingest_killed_at(statement, settings):
         assert os.waitstatus_to_exitcode(status) in (0, -signal.SIGKILL)
         return os.WIFSIGNALED(status)
     try:
-        counted, connect = itertools.count(), sqlite3.connect
+        counted = itertools.count()
 
-        def traced(*args, **options):
-            db = connect(*args, **options)
-            db.set_trace_callback(
-                lambda sql: next(counted) == statement and os.kill(os.getpid(), signal.SIGKILL)
-            )
-            return db
+        def count(statement_begun):
+            if next(counted) == statement:
+                os.kill(os.getpid(), signal.SIGKILL)
 
-        sqlite3.connect = traced
+        apsw.connection_hooks.append(lambda db: db.trace_v2(apsw.SQLITE_TRACE_STMT, count))
         open_stores(settings.data_dir)
         os._exit(refresh(settings).status != "ok")
     finally:

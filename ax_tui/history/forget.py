@@ -11,7 +11,6 @@ from models.store import among, ledger
 def forget_in_ledger(ids: list[int]) -> None:
     """Their retros go, and proposals stop citing them. Call it while the sessions are still stored."""
     named = set(Session.select(Session.native_id).where(among(Session.id, ids)).scalars())
-    ledger.pragma("secure_delete", "on")
     with ledger.atomic("IMMEDIATE"):
         for proposal in list(Proposal.select(Proposal.id, Proposal.evidence)):
             kept = [cited for cited in proposal.evidence if cited["session"] not in named]

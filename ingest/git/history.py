@@ -56,7 +56,7 @@ class History:
         changed = []
         for row, files in sorted(self.new.values(), key=lambda read: (read.row["at"], read.row["sha"])):
             sql = f"INSERT INTO git_commit (repository_id, {', '.join(row)}) VALUES (?{', ?' * len(row)})"
-            id = evidence.execute_sql(sql, [repository, *row.values()]).lastrowid
+            id = evidence.execute_sql(sql, [repository, *row.values()]).connection.last_insert_rowid()
             insert_rows(Touched, ("commit_id", "path", "added", "deleted"), [(id, *file) for file in files])
             text = search.indexed(row["message"])
             evidence.execute_sql("INSERT INTO commit_index (rowid, text) VALUES (?, ?)", [id, text])

@@ -13,7 +13,7 @@ def stored(tables=("session", "subtotal", *RECORDS, "claim", *DERIVED)):
     dump = {}
     for table in tables:
         cursor = evidence.execute_sql(f"SELECT * FROM {table}")
-        names = [column[0] for column in cursor.description]
+        names = [column.name for column in evidence.get_columns(table)]
         rows = [
             {
                 name: round(v, 9) if isinstance(v, float) else v

@@ -207,7 +207,7 @@ def test_a_new_line_costs_the_same_however_long_the_history(home, refresh):
         live.reply("More.")
         refresh(stages=frozenset(("claude", "outcomes")))
         steps = []
-        evidence.connection().set_progress_handler(lambda: steps.append(1), 10)
+        evidence.connection().set_progress_handler(lambda: bool(steps.append(1)), 1)
         report = refresh(stages=frozenset(("signals", "turn-analysis", "session-health")))
         evidence.connection().set_progress_handler(None, 0)
         assert [stage.count for stage in report.stages] == [1, 1, 1]
