@@ -15,6 +15,7 @@ from models.store import among, evidence, insert_rows
 
 # The tuples for each table, in the order of its fields without an AutoField.
 Derived = Mapping[type[Model], Sequence[Sequence[Any]]]
+Compute = Callable[[Settings, list[int]], Derived]
 
 CLOCK = "revision"  # the mark that holds the store's own revision
 SESSIONS_PER_TASK = 200
@@ -68,26 +69,39 @@ class Context:
 
     def derive(
         self,
-        compute: Callable[[Settings, list[int]], Derived],
-        tables: Iterable[type[Model]],
+        compute: Compute,
+        tables: Sequence[type[Model]],
         sessions: list[int] | None = None,
     ) -> int:
         """Replace the changed sessions' rows in `tables` with what `compute` makes of them.
 
         For a backlog it runs in the pool, so it must be a module's function that only reads the store.
         """
+        from msgspec.msgpack import decode
+
         ids = self.changed_sessions() if sessions is None else sessions
         tasks = [ids[start : start + SESSIONS_PER_TASK] for start in range(0, len(ids), SESSIONS_PER_TASK)]
         done = 0
-        for task, made in self.pool.map(partial(compute, self.settings), tasks, worth_it=len(tasks) > 3):
+        work = partial(_packed, compute, self.settings, tables)
+        for task, made in self.pool.map(work, tasks, worth_it=len(tasks) > 3):
             with evidence.atomic("IMMEDIATE"):
-                for table in tables:
+                for table, rows in zip(tables, decode(made), strict=True):
                     table.delete().where(among(table._meta.fields["session_id"], task)).execute()
                     columns = [f.column_name for f in table._meta.sorted_fields if not f.auto_increment]
-                    insert_rows(table, columns, made.get(table, ()))
+                    insert_rows(table, columns, rows)
             done += len(task)
             self.progress(done, len(ids))
         return done
+
+
+def _packed(
+    compute: Compute, settings: Settings, tables: Sequence[type[Model]], sessions: list[int]
+) -> bytes:
+    """As msgpack, which crosses between processes four times as fast as a pickle."""
+    from msgspec.msgpack import encode
+
+    made = compute(settings, sessions)
+    return encode([made.get(table, ()) for table in tables])
 
 
 def revision() -> int:

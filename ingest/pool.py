@@ -79,7 +79,7 @@ def _prepare(data_dir: Path, now: int | None) -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(5)  # keys and the writer come first
-    gc.set_threshold(50_000)  # rows hold no cycles
+    gc.set_threshold(200_000)  # rows hold no cycles
     clock.fix(now)
     use_stores(data_dir)
 

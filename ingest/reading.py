@@ -28,7 +28,7 @@ class Piece(msgspec.Struct):
 
 
 def read_pieces(jobs: list[Job]) -> list[bytes]:
-    """As msgpack, four times as fast as a pickle. One by one, while its rows are in the processor's cache."""
+    """Each is packed at once, while its rows are still in the processor's cache."""
     return [msgspec.msgpack.encode(_read(job)) for job in jobs]
 
 

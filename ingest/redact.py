@@ -3,11 +3,13 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
+
+from ingest.sieve import sieve
 
 MASK = "[REDACTED_SECRET]"
 
@@ -63,17 +65,7 @@ _MARGIN = 200
 
 def may_hold_secret(text: str) -> bool:
     """False for most text, JSON included: masking it, or the data that it spells, would change nothing."""
-    return _sign_finder()(text if text.isascii() else text.encode("ascii", "replace"))
-
-
-@cache
-def _sign_finder() -> Callable[[str | bytes], bool]:
-    # Every stored text passes here. pydantic's engine looks for all signs in one pass, which `re` cannot.
-    from pydantic_core import SchemaValidator, core_schema
-
-    return SchemaValidator(
-        core_schema.str_schema(pattern=_SIGNS, regex_engine="rust-regex")
-    ).isinstance_python
+    return sieve(_SIGNS)(text if text.isascii() else text.encode("ascii", "replace"))
 
 
 def mask(text: str, counts: Counter[str] | None = None) -> str:

@@ -89,8 +89,8 @@ def use_stores(data_dir: Path) -> None:
             {
                 "synchronous": "normal",
                 "cache_size": -32_000,
-                "wal_autocheckpoint": 16_000,
-                "journal_size_limit": 1 << 24,
+                "wal_autocheckpoint": 6_000,
+                "journal_size_limit": 1 << 26,
             },
         ),
         (ledger, "ledger.db", {"synchronous": "full", "foreign_keys": 1}),

@@ -10,7 +10,7 @@ from ingest.derive import fault_cues
 from ingest.derive import message_words as lists
 from ingest.derive.moods import Moods, moods
 from ingest.derive.prose import sentences
-from ingest.derive.words import Phrases
+from ingest.derive.words import Phrases, any_of
 from models.settings import Settings
 
 _COMMAND = re.compile(r"\s*/[\w:-]*(?:\s|$)")
@@ -87,6 +87,7 @@ class Classifier:
             (words.load(settings), Signal("assistant", None, name, confidence))
             for name, confidence, words in lists.REPLY_WORDS
         ]
+        self._may_be_telling = any_of(words for words, _ in self._replies)
         self._negation, self._doubt = lists.NEGATION.load(settings), lists.DOUBT.load(settings)
         self._demand, self._opinion = lists.DEMAND.load(settings), lists.OPINION.load(settings)
         self._harmless, self._proof = lists.HARMLESS.load(settings), lists.PROOF.load(settings)
@@ -110,7 +111,8 @@ class Classifier:
     def reply(self, text: str) -> Signal | None:
         if len(text) > 2 * REPLY_END:
             text = f"{text[:REPLY_END]}\n{text[-REPLY_END:]}"
-        return _first(self._replies, text.lower().replace("’", "'"))
+        lowered = text.lower().replace("’", "'")
+        return _first(self._replies, lowered) if self._may_be_telling(lowered) else None
 
     def direction(self, text: str) -> str | None:
         """`use pnpm` or `avoid npm`, where the message names a tool in that way."""

@@ -7,10 +7,11 @@ A phrase matches whole words in any letter case, and `*` in it stands for up to 
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
 
+from ingest.sieve import sieve
 from models.errors import AxError
 from models.settings import Settings
 
@@ -44,12 +45,20 @@ class Phrases:
         tried = self._ascii if lowered.isascii() else self._ascii + self._foreign
         for word in self._words & _words_of(lowered):
             tried = tried + self._by_word[word]
+        if not tried:
+            return None
         found = [
             match
             for piece, phrase in tried
             if piece in lowered and (match := _pattern(phrase).search(lowered))
         ]
         return min(found, key=re.Match.span) if found else None
+
+
+def any_of(lists: Iterable[Phrases]) -> Callable[[str], bool]:
+    """A quick test of a text in lower case: when it says no, none of these lists will find anything."""
+    pieces = (max(phrase.split("*"), key=len) for words in lists for phrase in words.phrases)
+    return sieve("|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in piece) for piece in pieces))
 
 
 @lru_cache(maxsize=4)

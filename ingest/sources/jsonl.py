@@ -8,7 +8,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -19,7 +19,10 @@ from ingest.sources.base import SourceError, open_file
 BATCH_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
 CHECKED_BYTES = 512
+_NEWLINE = ord("\n")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_parse_time = datetime.fromisoformat
 
 S = TypeVar("S", bound=msgspec.Struct)
 T = TypeVar("T")
@@ -85,15 +88,16 @@ def first_line(path: str) -> bytes:
 
 def _feed(file: IO[bytes], offset: int, number: int, parser: LineParser[Any]) -> tuple[int, int]:
     batch, stop = parser.batch, offset + BATCH_BYTES
-    while raw := file.readline(MAX_LINE_BYTES):
-        size = len(raw)
+    read_line, parse = file.readline, parser.line
+    while raw := read_line(MAX_LINE_BYTES):
+        size, ended = len(raw), raw[-1] == _NEWLINE
         if offset == 0:
             if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise SourceError("it is UTF-16; save it as UTF-8")
             raw = raw.removeprefix(codecs.BOM_UTF8)
-        if not raw.endswith(b"\n"):
+        if not ended:
             if size == MAX_LINE_BYTES:
-                raw = b""
+                raw, ended = b"", True
                 size += _skip_line(file)
                 batch.skip(f"line {number + 1}: longer than {MAX_LINE_BYTES >> 20} MB")
             elif offset == 0 and b"}\r{" in raw:
@@ -103,12 +107,12 @@ def _feed(file: IO[bytes], offset: int, number: int, parser: LineParser[Any]) ->
         offset += size
         if raw and not raw.isspace():
             try:
-                parser.line(raw)
+                parse(raw)
             except RecursionError:
                 batch.skip(f"line {number + 1}: nested too deeply")
             except (ValueError, msgspec.DecodeError) as error:
                 batch.skip(f"line {number + 1}: {error}")
-        number += raw.endswith(b"\n") or not raw
+        number += ended
         if offset >= stop:
             batch.more = True
             break
@@ -151,7 +155,7 @@ def _open(path: str, offset: int) -> Iterator[IO[bytes]]:
 
 def _checksum(path: str, offset: int) -> int:
     """Of both ends of what was read; for a compressed file, of both ends of the file."""
-    with open_file(path) as file:
+    with open_file(path, 0) as file:
         end = os.fstat(file.fileno()).st_size if path.endswith(".zst") else offset
         size = min(end, CHECKED_BYTES)
         head = file.read(size)
@@ -188,13 +192,12 @@ def millis(value: str | float | None) -> int | None:
         return None
     try:
         if type(value) is str and len(value) == 24 and value[0] == "2" and value[10::13] == "TZ":
-            since = datetime.fromisoformat(value) - _EPOCH  # as nearly every line has it, and thrice as quick
-            return since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
+            return (_parse_time(value) - _EPOCH) // _MILLISECOND  # as nearly every line has it
         if isinstance(value, str) and len(value) in (10, 13) and value.isdecimal():
             value = int(value)
         if not isinstance(value, str):
             moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-        elif (moment := datetime.fromisoformat(value.upper().strip())).tzinfo is None:
+        elif (moment := _parse_time(value.upper().strip())).tzinfo is None:
             moment = moment.replace(tzinfo=UTC)
         if not 1970 < moment.year < 3000:
             raise ValueError
