@@ -34,8 +34,8 @@ class Pool:
         waiting = tasks if isinstance(tasks, deque) else deque(tasks)
         running: deque[tuple[Task, Future[Made]]] = deque()
         while waiting or running:
-            # With none running, the next is done here, so that a result comes while the others start.
-            own = None if running else waiting.popleft()
+            # The first is done here, so that a result comes while the processes start.
+            own = None if running or (worth_it and self._executor) else waiting.popleft()
             # Few at a time: results that wait for the writer take memory.
             while worth_it and waiting and len(running) < 2 * self._workers + 2:
                 task = waiting.popleft()
@@ -65,6 +65,7 @@ class Pool:
 
 
 def _prepare(data_dir: Path, now: int | None) -> None:
+    import atexit
     import gc
     import signal
     import threading
@@ -80,6 +81,7 @@ def _prepare(data_dir: Path, now: int | None) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # keys and the writer come first
     gc.set_threshold(200_000)  # rows hold no cycles
+    atexit.register(gc.freeze)  # or Python would search all objects once more on its way out
     clock.fix(now)
     use_stores(data_dir)
 

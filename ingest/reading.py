@@ -1,16 +1,18 @@
 """The pool's half of an ingest: the next piece of each source, as rows."""
 
 import time
-import zlib
 from typing import Any, NamedTuple
 
 import msgspec
+import zstandard
 
 from ingest.records import Batch
 from ingest.redact import mask, mask_data, may_hold_secret
 from ingest.rows import SessionRows, to_rows
 from ingest.sources import reader_for
 from ingest.sources.base import SourceError
+
+_compress = zstandard.ZstdCompressor(level=1).compress
 
 
 class Job(NamedTuple):
@@ -38,7 +40,7 @@ unpack = msgspec.msgpack.Decoder(Piece).decode
 def _read(job: Job) -> Piece:
     start = time.perf_counter()
     try:
-        batch = reader_for(job.harness).read(job.path, job.cursor and zlib.decompress(job.cursor))
+        batch = reader_for(job.harness).read(job.path, job.cursor and zstandard.decompress(job.cursor))
         sessions = to_rows(job.harness, batch)
     except FileNotFoundError:
         return Piece(Batch(), gone=True)
@@ -59,7 +61,7 @@ def _as_stored(cursor: bytes) -> bytes:
     """A cursor holds titles, and the calls that still wait for their result."""
     if may_hold_secret(cursor.decode("ascii", "ignore")):
         cursor = msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(cursor)))
-    return zlib.compress(cursor, 1)
+    return _compress(cursor)
 
 
 def _masked(state: Any) -> Any:

@@ -17,10 +17,8 @@ MASK = "[REDACTED_SECRET]"
 _EDGE = r"(?:(?<![A-Za-z0-9].{{{0}}})|(?<=\\[nrt].{{{0}}}))".format
 _PEM = r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
 # Each rule needs one of these in the text, so a new rule may need a new sign.
-_SIGNS = (
-    "sk-|k_live_|AIza|gh[pousr]_|github_pat_|xox|A[KS]IA|eyJ|PRIVATE KEY|://[^/]*@"
-    "|(?i-u:token|secret|passw|api[_-]?key|authorization)"
-)
+_SHAPE_SIGNS = "sk-|k_live_|AIza|gh[pousr]_|github_pat_|xox|A[KS]IA|eyJ|PRIVATE KEY|://[^/]*@"
+_SIGNS = f"{_SHAPE_SIGNS}|(?i-u:token|secret|passw|api[_-]?key|authorization)"
 # A pattern runs only on text that holds its needle (a single rare letter is the quickest), and starts
 # with a literal, which `re` finds quickly. Group 1 is masked where there is one, else the whole match.
 _SHAPES = [
@@ -88,14 +86,15 @@ def mask(text: str, counts: Counter[str] | None = None) -> str:
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
-    for rule, needle, pattern in _SHAPES:
+    # Not `text.lower()` below, which is slow beyond ASCII, and makes a few letters longer.
+    plain = text if text.isascii() else text.encode("ascii", "replace").decode()
+    for rule, needle, pattern in _SHAPES if sieve(_SHAPE_SIGNS)(plain) else ():
         if needle in text:
             for found in pattern.finditer(text):
                 yield *found.span(found.lastindex or 0), rule
     if ":" not in text and "=" not in text:
         return
-    # Not `text.lower()`, which is slow beyond ASCII, and makes a few letters longer.
-    lower = (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
+    lower = plain.lower()
     if "authorization" in lower:
         for found in _HEADER.finditer(lower):
             if not _HARMLESS.match(found[1]):
@@ -118,6 +117,8 @@ def _value_end(text: str, start: int, end: int) -> int:
 
 def excerpt(text: str, limit: int) -> str:
     """Masked, then cut to two thirds from the head and one from the tail, saying how much went."""
+    if len(text) <= limit and not may_hold_secret(text):
+        return text
     tail_size = limit // 3
     head_size = limit - tail_size
     if len(text) <= limit + 2 * _MARGIN or "PRIVATE KEY" in text:

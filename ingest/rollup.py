@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Any
 
 from ingest.context import touch
@@ -18,21 +19,18 @@ DEEPEST = 64
 # As in "Implement the following plan:" above a heading, which says more.
 _LEAD_IN = re.compile(r"\A[^\n]{1,40}:\s*\n#+ ")
 
-# Hook and limit records can be written long after the work, so they do not lengthen a session.
-_SPAN = """
-    SELECT min(first), max(last) FROM (
-        SELECT min(at) AS first, max(at) AS last FROM turn WHERE session_id = ?1
-        UNION ALL SELECT min(at), max(at + ifnull(duration_ms, 0)) FROM call WHERE session_id = ?1
-        UNION ALL SELECT min(at), max(at) FROM request WHERE session_id = ?1)"""
 _ALL_TOKENS = " + ".join(f"ifnull({key}, 0)" for key in TOKEN_KEYS)
+# Hook and limit records can be written long after the work, so events do not lengthen a session.
+_TIMED = ("turn", "call", "request")
 _FIGURES = {
-    ("started_at", "ended_at"): _SPAN,
-    ("prompts", "turns"): """
-        SELECT total(kind = 'prompt'), total(kind IN ('prompt', 'assistant'))
+    ("first_turn", "last_turn", "prompts", "turns"): """
+        SELECT min(at), max(at), total(kind = 'prompt'), total(kind IN ('prompt', 'assistant'))
         FROM turn WHERE session_id = ?1""",
-    ("tool_calls", "tool_errors"): """
-        SELECT count(*), total(status IN ('error', 'blocked', 'cancelled'))
-        FROM call WHERE session_id = ?1 AND parent_uid IS NULL""",
+    ("first_call", "last_call", "tool_calls", "tool_errors"): """
+        SELECT min(at), max(at + ifnull(duration_ms, 0)), total(parent_uid IS NULL),
+            total(parent_uid IS NULL AND status IN ('error', 'blocked', 'cancelled'))
+        FROM call WHERE session_id = ?1""",
+    ("first_request", "last_request"): "SELECT min(at), max(at) FROM request WHERE session_id = ?1",
     ("compactions", "last_end"): """
         SELECT total(kind = 'compaction'), max(iif(kind = 'end', ifnull(at, 1e18), NULL))
         FROM event WHERE session_id = ?1""",
@@ -83,15 +81,18 @@ def roll_up(sessions: Iterable[int]) -> None:
     for id in ids:
         if row := _session_row(cursor, id):
             row["revision"] = revision
-            # The git stage knows the project better, and a new row is its own root until linked below.
-            updates = ", ".join(
-                f"{name} = excluded.{name}" for name in row if name not in ("id", "project", "root_id")
-            )
-            sql = f"INSERT INTO session ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-            cursor.execute(f"{sql} ON CONFLICT DO UPDATE SET {updates}", list(row.values()))
+            cursor.execute(_upsert_sql(tuple(row)), list(row.values()))
         else:
             _remove(cursor, id)
     _link_families(cursor, ids | parents, revision)
+
+
+@cache
+def _upsert_sql(columns: tuple[str, ...]) -> str:
+    # The git stage knows the project better, and a new row is its own root until it is linked.
+    updates = (f"{name} = excluded.{name}" for name in columns if name not in ("id", "project", "root_id"))
+    values = f"({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+    return f"INSERT INTO session {values} ON CONFLICT DO UPDATE SET {', '.join(updates)}"
 
 
 def add_up_requests(sessions: Collection[int]) -> None:
@@ -110,8 +111,9 @@ def _session_row(cursor: Any, id: int) -> dict[str, Any] | None:
     for names, sql in _FIGURES.items():
         found = cursor.execute(sql, (id,)).fetchall()
         row.update(zip(names, found[0] if found else [None], strict=True))
-    if row["started_at"] is None:
-        row["started_at"] = row["ended_at"] = facts.born
+    for name, end, pick in ("started_at", "first", min), ("ended_at", "last", max):
+        times = [row.pop(f"{end}_{table}") for table in _TIMED]
+        row[name] = pick((at for at in times if at is not None), default=facts.born)
     last_end = row.pop("last_end")
     parent = session_id(harness, facts.parent) if facts.parent else None
     origin = session_id(harness, facts.forked_from) if facts.forked_from else None

@@ -3,7 +3,8 @@
 import ntpath
 import posixpath
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import Any, TypedDict
 
@@ -128,13 +129,11 @@ ROW_TYPES: dict[str, type[Row]] = {
 
 
 class Tables(TypedDict):
-    """Rows by uid."""
-
-    turn: dict[str, TurnRow]
-    call: dict[str, CallRow]
-    request: dict[str, RequestRow]
-    event: dict[str, EventRow]
-    file_use: dict[str, FileUseRow]
+    turn: list[TurnRow]
+    call: list[CallRow]
+    request: list[RequestRow]
+    event: list[EventRow]
+    file_use: list[FileUseRow]
 
 
 class SessionRows(Struct):
@@ -153,7 +152,19 @@ def digest(data: bytes) -> str:
 
 
 def record_uid(harness: str, table: str, key: str) -> str:
-    return digest(f"{harness}\0{table}\0{key}".encode())
+    return _uid_maker(harness, table)(key)
+
+
+@cache
+def _uid_maker(harness: str, table: str) -> Callable[[str], str]:
+    begun = blake2b(f"{harness}\0{table}\0".encode(), digest_size=8)
+
+    def uid(key: str) -> str:
+        made = begun.copy()
+        made.update(key.encode())
+        return made.hexdigest()
+
+    return uid
 
 
 def session_id(harness: str, key: str) -> int:
@@ -163,26 +174,29 @@ def session_id(harness: str, key: str) -> int:
 def to_rows(harness: str, batch: records.Batch) -> list[SessionRows]:
     facts = {session.key: session for session in batch.sessions}
     # A call that started and finished in this batch is here twice; only the last needs the work.
-    latest: dict[str, dict[tuple[type, str], records.Record]] = defaultdict(dict)
-    latest.update((key, {}) for key in (*facts, *batch.replaces))
+    latest: dict[str, dict[type, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    latest.update((key, defaultdict(dict)) for key in (*facts, *batch.replaces))
     for record in batch.records:
-        known, identity = latest[record.session], (type(record), record.key)
-        old = known.setdefault(identity, record)
-        if old is not record and not _is_older(record, old):
-            known[identity] = record
+        known = latest[record.session][type(record)]
+        if record.key not in known or not _is_older(record, known[record.key]):
+            known[record.key] = record
     replaced = set(batch.replaces)
     made = []
-    for key, known in latest.items():
+    for key, by_type in latest.items():
         session = facts.get(key) or records.Session(key)
         masked = {
             name: _label(getattr(session, name)) for name in ("title", "cwd", "branch", "remote", "agent")
         }
-        builder = _Builder(harness, session_id(harness, key), session.cwd)
-        for record in known.values():
-            builder.add(record)
-        made.append(
-            SessionRows(builder.id, msgspec.structs.replace(session, **masked), key in replaced, builder.rows)
-        )
+        id = session_id(harness, key)
+        builder, calls = _Builder(harness, id, session.cwd), by_type[records.Call].values()
+        rows: Tables = {
+            "turn": builder.turns(by_type[records.Turn].values()),
+            "call": builder.calls(calls),
+            "request": builder.requests(by_type[records.Request].values()),
+            "event": builder.events(by_type[records.Event].values()),
+            "file_use": list(builder.file_uses(calls)),
+        }
+        made.append(SessionRows(id, msgspec.structs.replace(session, **masked), key in replaced, rows))
     return made
 
 
@@ -192,8 +206,8 @@ def _is_older(new: Any, old: Any) -> bool:
     return isinstance(new, records.Call) and new.status == "started" and old.status != "started"
 
 
-def _label(text: str | None, limit: int = LABEL) -> str | None:
-    return text and excerpt(text, limit)
+def _label(text: str | None) -> str | None:
+    return text and excerpt(text, LABEL)
 
 
 def _excerpt_size(call: records.Call) -> int:
@@ -217,85 +231,89 @@ class _Names(dict[str | None, str | None]):
 class _Builder:
     def __init__(self, harness: str, id: int, cwd: str | None) -> None:
         self.harness, self.id, self.cwd = harness, id, cwd
-        self.rows: Tables = {"turn": {}, "call": {}, "request": {}, "event": {}, "file_use": {}}
         self._names = _Names()
 
-    def add(self, record: records.Record) -> None:
-        if isinstance(record, records.Call):
-            self._call(record)
-        elif isinstance(record, records.Request):
-            self._request(record)
-        elif isinstance(record, records.Turn):
-            self._turn(record)
-        elif isinstance(record, records.Event):
-            self._event(record)
+    def turns(self, turns: Iterable[records.Turn]) -> list[TurnRow]:
+        uid = _uid_maker(self.harness, "turn")
+        return [
+            TurnRow(uid(t.key), self.id, 0, t.seq, t.at, t.kind, excerpt(t.text, _TURNS.get(t.kind, LABEL)))
+            for t in turns
+        ]
 
-    def _turn(self, turn: records.Turn) -> None:
-        uid = record_uid(self.harness, "turn", turn.key)
-        text = excerpt(turn.text, _TURNS.get(turn.kind, LABEL))
-        self.rows["turn"][uid] = TurnRow(uid, self.id, 0, turn.seq, turn.at, turn.kind, text)
+    def events(self, events: Iterable[records.Event]) -> list[EventRow]:
+        uid, names = _uid_maker(self.harness, "event"), self._names
+        return [
+            EventRow(
+                uid(e.key), self.id, 0, e.seq, e.at, e.kind, names[e.name], e.status,
+                e.text and excerpt(e.text, EXCERPT), _masked_json(e.data, 8 * EXCERPT),
+            )
+            for e in events
+        ]  # fmt: skip
 
-    def _event(self, e: records.Event) -> None:
-        uid = record_uid(self.harness, "event", e.key)
-        data = _masked_json(e.data, 8 * EXCERPT)
-        name, said = self._names[e.name], _label(e.text, EXCERPT)
-        self.rows["event"][uid] = EventRow(uid, self.id, 0, e.seq, e.at, e.kind, name, e.status, said, data)
+    def requests(self, requests: Iterable[records.Request]) -> list[RequestRow]:
+        uid, names = _uid_maker(self.harness, "request"), self._names
+        return [
+            RequestRow(
+                uid(r.key), self.id, 0, r.seq, r.at,
+                names[r.model], names[r.provider], names[r.speed], names[r.purpose], names[r.branch],
+                _number(r.input), _number(r.output), _number(r.cache_read), _number(r.cache_write),
+                r.cache_write_1h and (_number(r.cache_write_1h) or 0),
+                r.reasoning and (_number(r.reasoning) or 0),
+                r.web_searches and (_number(r.web_searches) or 0),
+                r.estimated_tokens and _number(r.estimated_tokens),
+            )
+            for r in requests
+        ]  # fmt: skip
 
-    def _request(self, r: records.Request) -> None:
-        uid, names = record_uid(self.harness, "request", r.key), self._names
-        self.rows["request"][uid] = RequestRow(
-            uid, self.id, 0, r.seq, r.at,
-            names[r.model], names[r.provider], names[r.speed], names[r.purpose], names[r.branch],
-            _number(r.input), _number(r.output), _number(r.cache_read), _number(r.cache_write),
-            _number(r.cache_write_1h) or 0, _number(r.reasoning) or 0, _number(r.web_searches) or 0,
-            _number(r.estimated_tokens),
-        )  # fmt: skip
+    def calls(self, calls: Iterable[records.Call]) -> list[CallRow]:
+        uid, request_uid = _uid_maker(self.harness, "call"), _uid_maker(self.harness, "request")
+        names, rows = self._names, []
+        for call in calls:
+            identity, arguments = _arguments(call)
+            output = call.output
+            row = CallRow(
+                uid(call.key),
+                self.id,
+                0,
+                call.seq,
+                call.at,
+                names[call.tool] or "",
+                call.action,
+                call.status,
+                call.refused_by,
+                call.exit_code and (call.exit_code if abs(call.exit_code) < LARGEST else None),
+                _number(call.duration_ms),
+                None if output is None else len(output if output.isascii() else output.encode()),
+                call.unsandboxed,
+                call.native_id,
+                call.parent and uid(call.parent),
+                call.request and request_uid(call.request),
+                session_id(self.harness, call.child) if call.child else None,
+                call.commit,
+                identity,
+                names[call.cwd],
+                names[call.target],
+                call.description and excerpt(call.description, LABEL),
+                call.feedback and excerpt(call.feedback, 4 * EXCERPT),
+                call.command and excerpt(call.command, COMMAND),
+                arguments,
+                output and excerpt(output, _excerpt_size(call)),
+                call.diff and excerpt(call.diff, DIFF),
+            )
+            rows.append(row)
+        return rows
 
-    def _call(self, call: records.Call) -> None:
-        uid, names, output = record_uid(self.harness, "call", call.key), self._names, call.output
-        identity, arguments = _arguments(call)
-        self.rows["call"][uid] = CallRow(
-            uid,
-            self.id,
-            0,
-            call.seq,
-            call.at,
-            names[call.tool] or "",
-            call.action,
-            call.status,
-            call.refused_by,
-            call.exit_code if abs(call.exit_code or 0) < LARGEST else None,
-            _number(call.duration_ms),
-            None if output is None else len(output if output.isascii() else output.encode()),
-            call.unsandboxed,
-            call.native_id,
-            call.parent and record_uid(self.harness, "call", call.parent),
-            call.request and record_uid(self.harness, "request", call.request),
-            session_id(self.harness, call.child) if call.child else None,
-            call.commit,
-            identity,
-            names[call.cwd],
-            names[call.target],
-            _label(call.description),
-            _label(call.feedback, 4 * EXCERPT),
-            _label(call.command, COMMAND),
-            arguments,
-            _label(output, _excerpt_size(call)),
-            _label(call.diff, DIFF),
-        )
-        if call.status in ("ok", "unrecorded"):
+    def file_uses(self, calls: Iterable[records.Call]) -> Iterator[FileUseRow]:
+        uid, call_uid = _uid_maker(self.harness, "file_use"), _uid_maker(self.harness, "call")
+        for call in (call for call in calls if call.files and call.status in ("ok", "unrecorded")):
             for number, use in enumerate(call.files):
-                self._file_use(call, uid, number, use)
-
-    def _file_use(self, call: records.Call, call_uid: str, number: int, use: records.FileUse) -> None:
-        uid = record_uid(self.harness, "file_use", f"{call.key}\0{number}")
-        content = None if use.content is None else use.content.encode()
-        whole = (None, None) if content is None else (len(content), digest(content))
-        path = self._names[absolute(use.path, call.cwd or self.cwd)] or ""
-        lines = _number(use.added), _number(use.removed)
-        self.rows["file_use"][uid] = FileUseRow(
-            uid, self.id, 0, call.seq, call.at, call_uid, path, use.relation, *lines, *whole
-        )
+                content = None if use.content is None else use.content.encode()
+                whole = (None, None) if content is None else (len(content), digest(content))
+                path = self._names[absolute(use.path, call.cwd or self.cwd)] or ""
+                yield FileUseRow(
+                    uid(f"{call.key}\0{number}"), self.id, 0, call.seq, call.at, call_uid(call.key),
+                    path, use.relation, _number(use.added), _number(use.removed), *whole,
+                )  # fmt: skip
 
 
 def _arguments(call: records.Call) -> tuple[str, str]:
@@ -307,7 +325,7 @@ def _arguments(call: records.Call) -> tuple[str, str]:
         arguments = {}  # its event holds the plan
     elif call.command:
         arguments = {name: value for name, value in arguments.items() if value != call.command}
-    stored = _masked_json(arguments, ARGUMENT)
+    stored = _masked_json(arguments, ARGUMENT) if arguments else "{}"
     if len(stored) > ARGUMENTS:
         stored = _encode({"arguments": excerpt(stored, ARGUMENTS // 2)}).decode()
     return identity, stored

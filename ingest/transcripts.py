@@ -153,9 +153,10 @@ class _Run:
                 if job.cursor is None or batch.rewritten:
                     row |= _UNREAD_COUNTS
                 row |= {"failures": 0, "retry_at": None, "cursor": batch.cursor}
-                row["bad_lines"] += batch.bad_lines
-                row["problems"] = json.dumps([*json.loads(row["problems"]), *batch.problems][:3])
-                row["unknown"] = json.dumps(Counter(json.loads(row["unknown"])) + Counter(batch.unknown))
+                if batch.bad_lines or batch.problems or batch.unknown:
+                    row["bad_lines"] += batch.bad_lines
+                    row["problems"] = json.dumps([*json.loads(row["problems"]), *batch.problems][:3])
+                    row["unknown"] = json.dumps(Counter(json.loads(row["unknown"])) + Counter(batch.unknown))
         sql = f"INSERT OR REPLACE INTO source_file ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         file_id: int = evidence.cursor().execute(sql, list(row.values())).connection.last_insert_rowid()
         return file_id
@@ -166,7 +167,8 @@ class _Run:
         stage.seconds += piece.seconds
         self.done += batch.bytes_read
         report.bytes += batch.bytes_read
-        report.unknown.update({f"{job.harness} {kind}": count for kind, count in batch.unknown.items()})
+        for kind, count in batch.unknown.items():
+            report.unknown[f"{job.harness} {kind}"] += count
         if piece.error:
             report.skip(job.path, piece.error)
         elif not batch.more and job.path not in self.partial:

@@ -48,7 +48,7 @@ class Writer:
                     self.drop(session.id, other)
         for table, rows in session.rows.items():
             if rows:
-                self._store(table, cast("dict[str, Any]", rows), file_id)
+                self._store(table, cast("list[Any]", rows), file_id)
 
     def twins(self, file_id: int) -> set[str]:
         """The other sources of the sessions to which this one gave records."""
@@ -91,31 +91,27 @@ class Writer:
             self._cursor.execute(sql.format(table), (session, file_id)).fetchall() for table in RECORDS
         )
 
-    def _store(self, table: str, rows: dict[str, Any], file_id: int) -> None:
-        for row in rows.values():
+    def _store(self, table: str, rows: list[Any], file_id: int) -> None:
+        for row in rows:
             row.file_id = file_id
-            if table == "request":
-                self._price(row)
+        for row in rows if table == "request" else ():
+            self._price(row)
         ((last,),) = self._cursor.execute(f"SELECT ifnull(max(id), 0) FROM {table}").fetchall()
-        new = list(rows.values())
         # Nearly all are new, so they are looked up only when some turn out not to be.
-        added = insert_rows(
-            RECORDS[table], ROW_TYPES[table].__struct_fields__, map(astuple, new), unless="uid"
-        )
-        stored = []
-        if added < len(new):
-            uids = msgspec.json.encode(list(rows)).decode()
-            stored = self._cursor.execute(_select_sql(table), (uids, last)).fetchall()
-            seen = {values[1] for values in stored}
-            new = [row for row in new if row.uid not in seen]
-        if new:
-            self._changed.add(new[0].session_id)
+        columns = ROW_TYPES[table].__struct_fields__
+        stored = {}
+        if insert_rows(RECORDS[table], columns, map(astuple, rows), unless="uid") < len(rows):
+            uids = msgspec.json.encode([row.uid for row in rows]).decode()
+            stored = {found[1]: found for found in self._cursor.execute(_select_sql(table), (uids, last))}
+        if len(stored) < len(rows):
+            self._changed.add(rows[0].session_id)
         if table == "turn":
-            for id, turn in enumerate(new, last + 1):
+            for id, turn in enumerate((row for row in rows if row.uid not in stored), last + 1):
                 self._index(id, turn)
-        for id, *values in stored:
-            old = ROW_TYPES[table](*values)
-            self._update(table, id, old, rows[old.uid])
+        for row in rows if stored else ():
+            if row.uid in stored:
+                id, *values = stored[row.uid]
+                self._update(table, id, ROW_TYPES[table](*values), row)
 
     def _update(self, table: str, id: int, old: Row, new: Row) -> None:
         if new.session_id != old.session_id:

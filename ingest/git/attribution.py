@@ -8,16 +8,20 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from peewee import SQL
+
 from ingest.git import folders
 from ingest.shell import runs
 from models import clock
 from models.evidence import Call, FileUse, Session
 from models.git import Checkout, Commit, CommitSighting, Produced, Touched
-from models.store import among, insert_rows
+from models.store import among, evidence, insert_rows
 
 _COMMITS = re.compile(r"\bgit\b.*\b(?:commit|cherry-pick|revert)\b", re.DOTALL)
 # [main 1a2b3c4] subject, [main (root-commit) 1a2b3c4] subject, [detached HEAD 1a2b3c4] subject
 _PRINTED = re.compile(r"(?<![^\s])\[([^\s\]]+)( [^\]\n]{1,30})? ([0-9a-f]{7,64})\] ")
+# Word for word the condition of the index call_commit.
+_LIKELY = SQL("(commit_sha IS NOT NULL OR (instr(command, 'git') AND instr(output, '] ')))")
 
 Link = tuple[int, int, str, int | None]  # the columns of Produced
 Suspects = dict[int, dict[int, int]]  # by commit: sessions, each with its checkout
@@ -28,12 +32,11 @@ def find_sightings(sessions: list[int]) -> None:
     theirs = among(CommitSighting.session_id, sessions)
     looked_up = CommitSighting.select(CommitSighting.session_id, CommitSighting.sha)
     done = set(looked_up.where(theirs & CommitSighting.looked_up).tuples())
-    likely = Call.commit_sha.is_null(False) | (Call.command.contains("git") & Call.output.contains("] "))
     calls = Call.select(Call.session_id, Call.at, Call.command, Call.output, Call.commit_sha)
     rows = {}
-    for session, at, command, output, recorded in calls.where(
-        among(Call.session_id, sessions) & likely
-    ).tuples():
+    for session, at, command, output, recorded in evidence.execute(
+        calls.where(among(Call.session_id, sessions) & _LIKELY)
+    ):
         printed = _PRINTED.findall(output or "") if _COMMITS.search(command or "") else []
         shas = {sha: None if "HEAD" in branch + note else branch for branch, note, sha in printed}
         if re.fullmatch("[0-9a-f]{7,64}", recorded or "") and not recorded.startswith(tuple(shas)):

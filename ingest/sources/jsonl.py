@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
 import msgspec
+import zstandard
 
 from ingest.records import Batch, Session
 from ingest.sources.base import SourceError, open_file
@@ -19,6 +20,7 @@ from ingest.sources.base import SourceError, open_file
 BATCH_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
 CHECKED_BYTES = 512
+BUFFER_BYTES = 1 << 18
 _NEWLINE = ord("\n")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -61,29 +63,31 @@ class Cursor(msgspec.Struct, array_like=True):
 def read_lines(path: str, saved: bytes | None, parser_type: type[LineParser[Any]]) -> Batch:
     """One batch of a plain or zstd file. A file that was rewritten, not appended to, starts over."""
     cursor = msgspec.msgpack.decode(saved, type=Cursor) if saved else None
-    if cursor and cursor.checksum != _checksum(path, cursor.offset):
-        cursor = None
-    if cursor:
-        start, number = cursor.offset, cursor.line
-        state = msgspec.msgpack.decode(cursor.state, type=parser_type.state_type)
-    else:
-        start, number, state = 0, 0, parser_type.state_type()
-    batch = Batch()
-    parser = parser_type(path, state, batch)
-    with _open(path, start) as file:
-        offset, number = _feed(file, start, number, parser)
+    with open_file(path, BUFFER_BYTES) as file:
+        if cursor and cursor.checksum != _checksum(file, path, cursor.offset):
+            cursor = None
+        if cursor:
+            start, number = cursor.offset, cursor.line
+            state = msgspec.msgpack.decode(cursor.state, type=parser_type.state_type)
+        else:
+            start, number, state = 0, 0, parser_type.state_type()
+        batch = Batch()
+        parser = parser_type(path, state, batch)
+        with _content(file, path, start) as content:
+            offset, number = _feed(content, start, number, parser)
+        checksum = _checksum(file, path, offset)
     batch.sessions = parser.finish()
     batch.replaces = [] if cursor else [session.key for session in batch.sessions]
     batch.rewritten = bool(saved and not cursor and batch.sessions)
     batch.bytes_read = offset - start
     packed = msgspec.Raw(msgspec.msgpack.encode(parser.state))
-    batch.cursor = msgspec.msgpack.encode(Cursor(offset, number, _checksum(path, offset), packed))
+    batch.cursor = msgspec.msgpack.encode(Cursor(offset, number, checksum, packed))
     return batch
 
 
 def first_line(path: str) -> bytes:
-    with _open(path, 0) as file:
-        return file.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
+    with open_file(path) as file, _content(file, path, 0) as content:
+        return content.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
 
 
 def _feed(file: IO[bytes], offset: int, number: int, parser: LineParser[Any]) -> tuple[int, int]:
@@ -137,30 +141,28 @@ def _is_json(raw: bytes) -> bool:
 
 
 @contextmanager
-def _open(path: str, offset: int) -> Iterator[IO[bytes]]:
-    with open_file(path, 1 << 18) as file:
-        if not path.endswith(".zst"):
-            file.seek(offset)
-            yield file
-            return
-        import zstandard
-
-        try:
-            stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            stream.seek(offset)
-            yield io.BufferedReader(stream, 1 << 18)
-        except zstandard.ZstdError as error:
-            raise SourceError(str(error)) from None
+def _content(file: IO[bytes], path: str, offset: int) -> Iterator[IO[bytes]]:
+    if not path.endswith(".zst"):
+        file.seek(offset)
+        yield file
+        return
+    try:
+        file.seek(0)
+        stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
+        stream.seek(offset)
+        yield io.BufferedReader(stream, BUFFER_BYTES)
+    except zstandard.ZstdError as error:
+        raise SourceError(str(error)) from None
 
 
-def _checksum(path: str, offset: int) -> int:
+def _checksum(file: IO[bytes], path: str, offset: int) -> int:
     """Of both ends of what was read; for a compressed file, of both ends of the file."""
-    with open_file(path, 0) as file:
-        end = os.fstat(file.fileno()).st_size if path.endswith(".zst") else offset
-        size = min(end, CHECKED_BYTES)
-        head = file.read(size)
-        file.seek(end - size)
-        return zlib.crc32(head + file.read(size))
+    end = os.fstat(file.fileno()).st_size if path.endswith(".zst") else offset
+    size = min(end, CHECKED_BYTES)
+    file.seek(end - size)
+    tail = file.read(size)
+    file.seek(0)
+    return zlib.crc32(file.read(size) + tail)
 
 
 class _Object(msgspec.Struct):

@@ -37,6 +37,7 @@ def answers(settings):
 
 
 def row_counts(data_dir):
+    close_stores()
     counts = {}
     for name in ("evidence", "ledger", "cards"):
         with closing(sqlite3.connect(data_dir / f"{name}.db")) as db:
@@ -59,7 +60,6 @@ def record(name):
             "answers": answers(settings),
             "rows": row_counts(settings.data_dir),
         }
-        close_stores()
         (settings.home / "expected.json").write_text(json.dumps(told))
         home = settings.home
         files = [home / "expected.json", *home.glob(".local/share/ax/**/*"), *home.glob(".ax/cards/**/*")]

@@ -1,8 +1,8 @@
-import zlib
 from collections import Counter
 from pathlib import Path
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -118,9 +118,9 @@ def test_secret_spread(home, ax, settings):
     session._call("Bash", {"command": f"still running {KEY}"})
     assert MASK in ax.rows("recall", "use")[0]["snippet"]
     (cursor,) = SourceFile.select(SourceFile.cursor).scalars()
-    assert f"still running {MASK}".encode() in zlib.decompress(
+    assert f"still running {MASK}".encode() in zstandard.decompress(
         cursor
-    ) and BODY.encode() not in zlib.decompress(cursor)
+    ) and BODY.encode() not in zstandard.decompress(cursor)
     files = [file for file in settings.data_dir.iterdir() if file.is_file()]
     assert not [file.name for file in files if BODY.lower().encode() in file.read_bytes().lower()]
     assert not [path for path in (settings.data_dir, *files) if path.stat().st_mode & 0o077]

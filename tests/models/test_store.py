@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 from importlib import import_module
 
+import apsw
 import pytest
 
 import models
@@ -69,7 +70,7 @@ def test_a_store_that_is_not_ours_to_open_is_left_alone(home, ax, name, fault):
 
 
 def test_a_decision_does_not_wait_for_an_ingest(settings):
-    with closing(sqlite3.connect(settings.data_dir / "evidence.db", isolation_level=None)) as ingest:
+    with closing(apsw.Connection(str(settings.data_dir / "evidence.db"))) as ingest:
         ingest.execute("BEGIN IMMEDIATE")
         ledger.timeout = 0
         with ledger.atomic("IMMEDIATE"):
