@@ -13,6 +13,7 @@ MAX_WRAPPERS = 12
 MAX_SHELLS = 4  # `bash -c` inside `bash -c`
 MAX_FOLDER = 1000
 _NO_OPTIONS: frozenset[str] = frozenset()
+_NEVER_WRAP = known.NOT_WRAPPERS.difference(known.WRAPPERS, known.RUNNERS, ("python", "py"))
 
 
 class Segment:
@@ -31,8 +32,8 @@ class Segment:
     """
 
     __slots__ = (
-        "_name", "_starts", "_verifies", "cwd", "env", "heredoc", "program", "redirects", "substituted",
-        "then", "typed", "words", "wrappers",
+        "_name", "_sorted", "_starts", "_verifies", "cwd", "env", "heredoc", "program", "redirects",
+        "substituted", "then", "typed", "words", "wrappers",
     )  # fmt: skip
 
     def __init__(self, simple: Simple, typed: list[str], cwd: str | None) -> None:
@@ -45,10 +46,13 @@ class Segment:
         self.program = ""
         self._name: str | None = None
         self._verifies: bool | None = None
+        self._sorted: tuple[list[str], list[str]] | None = None
         at = self._assignments(0)
         while at < len(typed):
             self.program = program_name(typed[at])
             self._starts.append(at)
+            if self.program in _NEVER_WRAP:
+                break
             wrapper, inner = _unwrap(self.program, typed, at + 1)
             if not wrapper or len(self.wrappers) == MAX_WRAPPERS:
                 break
@@ -59,7 +63,7 @@ class Segment:
         self.words = typed[at:]
 
     def _assignments(self, at: int) -> int:
-        if self.typed[at + 1 : at + 2] == ["="] and self.typed[at].startswith("$"):
+        if "=" in self.typed and self.typed[at + 1 : at + 2] == ["="] and self.typed[at].startswith("$"):
             return len(self.typed)  # PowerShell's `$name = value`
         while at < len(self.typed) and "=" in self.typed[at]:
             name, _, value = self.typed[at].partition("=")
@@ -76,11 +80,16 @@ class Segment:
     @property
     def operands(self) -> list[str]:
         """Its arguments without options and their values; a subcommand is the first."""
-        return _arguments(self.program, self.words[1:])[0]
+        return list(self._arguments()[0])
 
     @property
     def flags(self) -> list[str]:
-        return _arguments(self.program, self.words[1:])[1]
+        return list(self._arguments()[1])
+
+    def _arguments(self) -> tuple[list[str], list[str]]:
+        if self._sorted is None:
+            self._sorted = _arguments(self.program, self.words[1:])
+        return self._sorted
 
     @property
     def name(self) -> str:
@@ -116,7 +125,7 @@ class Segment:
     def _is_check(self) -> bool:
         program = self.program
         if program in known.CHECKERS:
-            operands, flags = _arguments(program, self.words[1:])
+            operands, flags = self._arguments()
             if "--version" in flags or "--help" in flags:
                 return False
             return "--check" in flags or operands[:1] not in (["format"], ["install"], ["version"], ["init"])
@@ -127,7 +136,7 @@ class Segment:
         return bool(self.words) and _script_verifies(self.words[0])
 
     def _subcommand_verifies(self) -> bool:
-        operands, flags = _arguments(self.program, self.words[1:])
+        operands, flags = self._arguments()
         if "--help" in flags or "--version" in flags:
             return False
         if "--check" in flags or "--test" in flags or "--build" in flags:
@@ -150,7 +159,7 @@ def main_segment(found: list[Segment]) -> Segment | None:
     """The one that the line is for: the first of the most significant kind."""
     if len(found) == 1:
         return found[0] if found[0].program else None
-    return max((segment for segment in found if segment.program), key=_significance, default=None)
+    return max([segment for segment in found if segment.program], key=_significance, default=None)
 
 
 def _significance(segment: Segment) -> int:
@@ -213,8 +222,10 @@ def _segments(command: str, cwd: str | None, shells_left: int) -> list[Segment]:
         if segment.program in known.CHANGES_FOLDER:
             folders[scope] = _enter(segment.cwd, segment.operands)
         # Inside a substitution the script is also part of the outer word, and would be read twice over.
-        script = _script(segment) if shells_left else None
-        inner = _segments(script, segment.cwd, 0 if simple.substituted else shells_left - 1) if script else []
+        if not (shells_left and (script := _script(segment))):
+            found.append(segment)
+            continue
+        inner = _segments(script, segment.cwd, 0 if simple.substituted else shells_left - 1)
         for part in inner:
             part.wrappers[:0] = [*segment.wrappers, _shell_label(segment.program)]
             part.substituted |= segment.substituted

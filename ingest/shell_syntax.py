@@ -7,18 +7,21 @@ import re
 
 MAX_DEPTH = 12
 
+_PLAIN = r"""[^ \t\r\n'"\\$`;&|()<>]"""
 _TOKEN = re.compile(
-    r"""([ \t\r]*+)(?:
+    rf"""([ \t\r]*+)(?:
         (?P<redirect>[0-9]?(?:<<<|<<-?|>>|>&|<&|>\||<>|[<>](?!\())|&>>?)
-      | (?P<words>(?>(?!\#)[^ \t\r\n'"\\$`;&|()<>]++[ ])++)
-      | (?P<plain>[^ \t\r\n'"\\$`;&|()<>]++)
+      | (?P<words>(?>(?!\#){_PLAIN}++(?:[ ]|\Z|(?=[;|\n])))++)
+      | (?P<plain>{_PLAIN}++)
       | (?P<operator>&&|\|\||\|&?|;;?&?|&|\n)
+      | '(?P<single>[^']*+)' | "(?P<double>[^"\\$`]*+)"
       | (?P<other>.)
       | \Z)""",
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r'[^"\\$`]*+')
 _ANSI_QUOTED = re.compile(r"(?>[^'\\]|\\.)*+", re.DOTALL)
+_WORD_ENDS = (None, "operator", "redirect")
 _OPERATORS = {"\n": ";", ";;": ";", ";&": ";", ";;&": ";", "|&": "|"}
 
 
@@ -60,15 +63,17 @@ class _Reader:
             self.at = token.end()
             kind = token.lastgroup
             piece = token[kind] if kind else ""
-            closes = kind is None or piece == closer or piece == ")"
-            if pieces and (token[1] or closes or kind == "operator" or kind == "redirect"):
+            if pieces and (token[1] or kind in _WORD_ENDS or (kind == "other" and piece in (closer, ")"))):
                 self._add_word(command, "".join(pieces), redirect)
                 pieces, redirect = [], ""
             if kind == "words":  # most of a line, in one step
-                first, *rest = piece[:-1].split(" ")
-                self._add_word(command, "".join([*pieces, first]), redirect)
-                command.words += rest
-                pieces, redirect = [], ""
+                words = piece.rstrip(" ").split(" ")
+                if pieces or redirect:
+                    self._add_word(command, "".join([*pieces, words.pop(0)]), redirect)
+                    pieces, redirect = [], ""
+                command.words += words
+            elif kind == "single" or kind == "double":
+                pieces.append(piece)
             elif kind == "plain":
                 if piece[0] == "#" and not pieces:
                     self.at = self._find("\n")
@@ -82,8 +87,8 @@ class _Reader:
             elif piece == ")" and command.words[:1] == ["case"]:
                 self.open_cases += 1
                 command = Simple(scope, substituted)
-            elif closes or kind == "operator":
-                self._finish(command, "" if closes else _OPERATORS.get(piece, piece))
+            elif kind != "other" or piece in (closer, ")"):
+                self._finish(command, _OPERATORS.get(piece, piece) if kind == "operator" else "")
                 if kind is None or piece == closer:
                     return
                 command, redirect = Simple(scope, substituted), ""
@@ -108,8 +113,8 @@ class _Reader:
             self.heredocs.append((command, word.removeprefix("\\")))
 
     def _finish(self, command: Simple, then: str) -> None:
-        if command.words[:1] == ["esac"]:
-            self.open_cases = max(0, self.open_cases - 1)
+        if self.open_cases and command.words[:1] == ["esac"]:
+            self.open_cases -= 1
         if command.words or command.redirects:
             command.then = then
             self.found.append(command)
@@ -126,9 +131,9 @@ class _Reader:
         following = text[start : start + 1]
         if mark == '"':
             return self._double_quoted(scope)
-        if mark == "'":
-            self.at = self._find("'") + 1
-            return text[start : self.at - 1]
+        if mark == "'":  # it is never closed
+            self.at = len(text)
+            return text[start:]
         if mark == "\\":
             if following.isalnum() or following in "._":  # a Windows path
                 return mark

@@ -34,6 +34,7 @@ _SOURCE = re.compile(
     r"|^(?:\S*(?:\bsh|bash|zsh|dash|\(eval\)):(?: line \d+:| ?\d+:)? ?)?'?([^\s:']+)"
     r"(?: ?:|' is not| error| ERR!)"
 )
+_WRITERS = names("rm, tee, touch, cp, mv, sed")
 _WRITING = (">", ">>", ">|", "&>", "&>>", "1>", "1>>")
 
 
@@ -75,7 +76,7 @@ class CommandLine:
     def _read(self, segment: Segment, name: str) -> None:
         self.piped |= segment.then == "|"
         self.tolerant |= segment.then == "||" or ("2>", "/dev/null") in segment.redirects
-        if written := _written(segment):
+        if (segment.redirects or segment.program in _WRITERS) and (written := _written(segment)):
             self.writes += [(segment.cwd, path, segment.program == "rm") for path in written]
             self.reads = False
         if name in READERS or name in INCIDENTAL or not name:
@@ -158,7 +159,7 @@ def _written(segment: Segment) -> list[str]:
     elif program == "sed" and any(map(_in_place, segment.flags)):
         paths += segment.operands[1:][-1:]
     # What a variable or a pattern stood for is not known.
-    return [
+    return paths and [
         path
         for path in paths
         if path and not path.startswith("/dev/") and path.lower() != "nul" and set("$*`\n").isdisjoint(path)
