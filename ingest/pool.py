@@ -79,7 +79,7 @@ def _prepare(data_dir: Path, now: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(5)  # keys and the writer come first
+        os.nice(10)  # keys and the writer come first
     gc.set_threshold(200_000)  # rows hold no cycles
     atexit.register(gc.freeze)  # or Python would search all objects once more on its way out
     clock.fix(now)

@@ -66,9 +66,11 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
     places = Session.select(Session.id, Session.project_root, Session.cwd).where(among(Session.id, sessions))
     for id, root, cwd in list(evidence.execute(places)):
         walk = _Walk(id, cwd, roots_of(root, cwd), moments.get(id, []))
-        for call in _calls(id):
-            line = read_line(call.command or "")
-            walk.add(call, line, judge.verdict(call, line), writes.get(call.uid))
+        calls = _calls(id)
+        lines = [read_line(call.command or "") for call in calls]
+        verdicts = list(map(judge.verdict, calls, lines))
+        for call, line, verdict in zip(calls, lines, verdicts, strict=True):
+            walk.add(call, line, verdict, writes.get(call.uid))
         made[CallFact] += walk.facts
         made[FileWrite] += walk.writes
     return made
