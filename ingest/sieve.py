@@ -12,6 +12,5 @@ def sieve(pattern: str) -> Callable[[str | bytes], bool]:
     """
     from pydantic_core import SchemaValidator, core_schema
 
-    return SchemaValidator(
-        core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
-    ).isinstance_python
+    holding_it = core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
+    return SchemaValidator(holding_it).isinstance_python

@@ -5,13 +5,15 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+import zstandard
 
 from ax_tui.settings import load_settings
+from models.evidence import SourceFile
 from models.store import open_stores
 from tests.formats.record import NOW, answers, row_counts
 
 
-@pytest.mark.parametrize("name", ["first"])
+@pytest.mark.parametrize("name", ["first", "second"])
 def test_an_old_store_opens_whole(home, ax, monkeypatch, name):
     with ZipFile(Path(__file__).with_name(f"{name}.zip")) as archive:
         archive.extractall(home)
@@ -21,6 +23,8 @@ def test_an_old_store_opens_whole(home, ax, monkeypatch, name):
     open_stores(settings.data_dir)
     counts = row_counts(settings.data_dir)
     assert {table: counts.get(table) for table in expected["rows"]} == expected["rows"]
+    # A transcript that did go on must not meet a cursor that this version cannot read.
+    assert all(map(zstandard.decompress, filter(None, SourceFile.select(SourceFile.cursor).scalars())))
 
     def check(views):
         now = json.loads(json.dumps(answers(settings)).replace(str(home), expected["home"]))

@@ -44,6 +44,17 @@ def test_a_fork_names_what_it_came_from(home, ax):
     assert [origins[session.id] for session in (first, second, third)] == [None, first.id, second.id]
 
 
+def test_forgetting_reaches_text_that_an_earlier_ingest_dropped(home, ax):
+    session = ClaudeSession(home).prompt("Hello")
+    short = session.path.read_bytes()
+    session.prompt("Private xylophone. " * 20_000)
+    ax("ingest")
+    session.path.write_bytes(short)
+    ax("ingest")
+    assert ax("sessions", "forget", session.id, "--yes").status == 0
+    assert not any(b"xylophon" in file.read_bytes() for file in home.glob(".local/share/ax/evidence.db*"))
+
+
 def test_forgetting_the_original_leaves_the_fork_its_history(home, ax):
     first = ClaudeSession(home).prompt("Shared words").reply("Yes.")
     fork = first.wait(60).fork().prompt("Forked").reply("Fine.")

@@ -67,6 +67,22 @@ def test_the_config_extends_a_list_for_old_sessions_too(home, settings, refresh)
     assert corrections() == [("prompt", "Dat klopt niet")]
 
 
+@pytest.mark.parametrize(
+    ("phrase", "reply"),
+    [
+        ("c++ (again) [?", "In C++ (again) [?"),
+        ("詰まり", "詰まりました"),
+        ("no * for this", "No key for this."),
+    ],
+)
+def test_a_phrase_for_replies_is_plain_text(home, settings, refresh, phrase, reply):
+    ClaudeSession(home).prompt("go").reply(reply).reply("Done.")
+    configure(settings, f'[words]\nagent_blocked = ["{phrase}"]\n')
+    refresh()
+    replies = MessageSignal.select(MessageSignal.signal).where(MessageSignal.origin == "assistant")
+    assert list(replies.scalars()) == ["agent_blocked"]
+
+
 def test_a_stop_counts_once_with_its_marker(home, refresh):
     session = ClaudeSession(home).prompt("stop the clock on pause").reply("On it.")
     session.interrupt().prompt("stop").reply("Stopped.").prompt("status?")

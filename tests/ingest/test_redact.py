@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from ax_tui.demo.claude import ClaudeSession
 from ingest.derive.signatures import tool_work
-from ingest.redact import MASK, excerpt, mask, mask_data, outgoing
+from ingest.redact import MASK, excerpt, mask, mask_data, may_hold_secret, outgoing
 from models.evidence import SourceFile
 
 BODY = "Zx9Qw8Er7Ty6Ui5Op4As3Df2"
@@ -70,6 +71,27 @@ def test_a_cut_never_shows_part_of_a_secret(before, after, secret):
     assert len(shown) < 1250
 
 
+STARTS = "sk- k_live_ AIza ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ xoxb- AKIA ASIA eyJhbGciOiJI.eyJzdWIi. ://me:"
+NAMES = "token Token SECRET passwd api_key API-KEY apiKey Authorization"
+SECRETS = [
+    *(f"{start}{BODY.upper() * 2}@" for start in STARTS.split()),
+    *(f"{name}: {BODY}" for name in NAMES.split()),
+    PEM,
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS, ids=lambda secret: secret[:12])
+@pytest.mark.parametrize("around", ["", "é→ ", "\ud83d ", "\0\n", "plain words " * 300], ids=len)
+def test_the_quick_look_lets_no_kind_of_secret_by(secret, around):
+    text = f"{around}{secret} {around}"
+    assert BODY.lower() not in mask(text).lower()
+    assert may_hold_secret(json.dumps([text], ensure_ascii=False))
+
+
+def test_the_quick_look_rules_ordinary_text_out():
+    assert not may_hold_secret("git push https://example.com/a/b → dev@example.com")
+
+
 def test_a_cut_says_how_much_went():
     assert excerpt("a " * 1000, 6) == "a a \n[… 1,994 characters cut …]\na "
 
@@ -118,9 +140,8 @@ def test_secret_spread(home, ax, settings):
     session._call("Bash", {"command": f"still running {KEY}"})
     assert MASK in ax.rows("recall", "use")[0]["snippet"]
     (cursor,) = SourceFile.select(SourceFile.cursor).scalars()
-    assert f"still running {MASK}".encode() in zstandard.decompress(
-        cursor
-    ) and BODY.encode() not in zstandard.decompress(cursor)
+    state = zstandard.decompress(cursor)
+    assert f"still running {MASK}".encode() in state and BODY.encode() not in state
     files = [file for file in settings.data_dir.iterdir() if file.is_file()]
     assert not [file.name for file in files if BODY.lower().encode() in file.read_bytes().lower()]
     assert not [path for path in (settings.data_dir, *files) if path.stat().st_mode & 0o077]
