@@ -1,5 +1,6 @@
 """`ax` with no command."""
 
+import gc
 import os
 
 import click
@@ -31,6 +32,9 @@ def _run(settings: Settings) -> str | None:
     from ax_tui.app import AxApp
 
     app = AxApp(settings)
+    # Drawing leaves cycles behind. Cleared as seldom as a command's are, they would hold keys up for 0.2 s.
+    gc.freeze()
+    gc.set_threshold(10_000, 2, 50)
     try:
         wish = app.run()
     finally:
