@@ -159,7 +159,7 @@ def _written(segment: Segment) -> list[str]:
     elif program == "sed" and any(map(_in_place, segment.flags)):
         paths += segment.operands[1:][-1:]
     # What a variable or a pattern stood for is not known.
-    return paths and [
+    return [
         path
         for path in paths
         if path and not path.startswith("/dev/") and path.lower() != "nul" and set("$*`\n").isdisjoint(path)
