@@ -13,7 +13,6 @@ MAX_WRAPPERS = 12
 MAX_SHELLS = 4  # `bash -c` inside `bash -c`
 MAX_FOLDER = 1000
 _NO_OPTIONS: frozenset[str] = frozenset()
-_NEVER_WRAP = known.NOT_WRAPPERS.difference(known.WRAPPERS, known.RUNNERS, ("python", "py"))
 
 
 class Segment:
@@ -51,8 +50,6 @@ class Segment:
         while at < len(typed):
             self.program = program_name(typed[at])
             self._starts.append(at)
-            if self.program in _NEVER_WRAP:
-                break
             wrapper, inner = _unwrap(self.program, typed, at + 1)
             if not wrapper or len(self.wrappers) == MAX_WRAPPERS:
                 break
@@ -63,7 +60,7 @@ class Segment:
         self.words = typed[at:]
 
     def _assignments(self, at: int) -> int:
-        if "=" in self.typed and self.typed[at + 1 : at + 2] == ["="] and self.typed[at].startswith("$"):
+        if self.typed[at + 1 : at + 2] == ["="] and self.typed[at].startswith("$"):
             return len(self.typed)  # PowerShell's `$name = value`
         while at < len(self.typed) and "=" in self.typed[at]:
             name, _, value = self.typed[at].partition("=")

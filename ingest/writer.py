@@ -94,8 +94,8 @@ class Writer:
     def _store(self, table: str, rows: list[Any], file_id: int) -> None:
         for row in rows:
             row.file_id = file_id
-        for row in rows if table == "request" else ():
-            self._price(row)
+            if table == "request":
+                self._price(row)
         ((last,),) = self._cursor.execute(f"SELECT ifnull(max(id), 0) FROM {table}").fetchall()
         # Nearly all are new, so they are looked up only when some turn out not to be.
         columns = ROW_TYPES[table].__struct_fields__
@@ -108,7 +108,7 @@ class Writer:
         if table == "turn":
             for id, turn in enumerate((row for row in rows if row.uid not in stored), last + 1):
                 self._index(id, turn)
-        for row in rows if stored else ():
+        for row in rows:
             if row.uid in stored:
                 id, *values = stored[row.uid]
                 self._update(table, id, ROW_TYPES[table](*values), row)

@@ -33,7 +33,7 @@ class Phrases:
         self._ascii: list[tuple[str, str]] = []
         self._foreign: list[tuple[str, str]] = []
         for phrase in self.phrases:
-            entry = max(phrase.split("*"), key=len), phrase
+            entry = _longest_piece(phrase), phrase
             if whole := _WHOLE_WORD.findall(phrase):
                 self._by_word.setdefault(max(whole, key=len).encode(), []).append(entry)
             else:
@@ -57,8 +57,13 @@ class Phrases:
 
 def any_of(lists: Iterable[Phrases]) -> Callable[[str], bool]:
     """A quick test of a text in lower case: when it says no, none of these lists will find anything."""
-    pieces = (max(phrase.split("*"), key=len) for words in lists for phrase in words.phrases)
+    pieces = (_longest_piece(phrase) for words in lists for phrase in words.phrases)
     return sieve("|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in piece) for piece in pieces))
+
+
+def _longest_piece(phrase: str) -> str:
+    """Plain text that every match of the phrase holds."""
+    return max(phrase.split("*"), key=len)
 
 
 @lru_cache(maxsize=4)
