@@ -1,6 +1,6 @@
 """What a stage is given to work with."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,7 +18,9 @@ Derived = Mapping[type[Model], Sequence[Sequence[Any]]]
 Compute = Callable[[Settings, list[int]], Derived]
 
 CLOCK = "revision"  # the mark that holds the store's own revision
-SESSIONS_PER_TASK = 200
+MOST_PER_TASK = 400  # sessions
+LEAST_PER_TASK = 40
+WORTH_A_POOL = 600
 
 
 class Cancelled(BaseException):
@@ -80,10 +82,9 @@ class Context:
         from msgspec.msgpack import decode
 
         ids = self.changed_sessions() if sessions is None else sessions
-        tasks = [ids[start : start + SESSIONS_PER_TASK] for start in range(0, len(ids), SESSIONS_PER_TASK)]
         done = 0
         work = partial(_packed, compute, self.settings, tables)
-        for task, made in self.pool.map(work, tasks, worth_it=len(tasks) > 3):
+        for task, made in self.pool.map(work, _tasks(ids), worth_it=len(ids) > WORTH_A_POOL):
             with evidence.atomic("IMMEDIATE"):
                 for table, rows in zip(tables, decode(made), strict=True):
                     table.delete().where(among(table._meta.fields["session_id"], task)).execute()
@@ -92,6 +93,15 @@ class Context:
             done += len(task)
             self.progress(done, len(ids))
         return done
+
+
+def _tasks(sessions: list[int]) -> Iterator[list[int]]:
+    """They shrink towards the end, so that the pool's processes finish together."""
+    start = 0
+    while start < len(sessions):
+        size = min(MOST_PER_TASK, max(LEAST_PER_TASK, (len(sessions) - start) // 4))
+        yield sessions[start : start + size]
+        start += size
 
 
 def _packed(

@@ -50,10 +50,11 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
         due = now + min(LONGEST_TRANSACTION, TRANSACTION_SHARE * (now - began - BRISK_SECONDS))
         # Records are committed together with their sources' watermarks.
         with evidence.atomic("IMMEDIATE"):
-            writer = Writer(run.pricer.price)
+            writer, start = Writer(run.pricer.price), run.done
             for jobs, pieces in chain([first], results):
                 tasks.extendleft(run.write(writer, jobs, map(unpack, pieces)))
-                if time.monotonic() >= due:
+                # The pool has nothing to do during the last commit, so they shrink towards the end.
+                if time.monotonic() >= due or 0 < run.total - run.done < run.done - start:
                     break
             run.changed |= writer.finish()
         context.progress(min(run.done, run.total), run.total)
