@@ -59,7 +59,7 @@ def _read(job: Job) -> Piece:
 
 def _as_stored(cursor: bytes) -> bytes:
     """A cursor holds titles, and the calls that still wait for their result."""
-    if may_hold_secret(cursor.decode("ascii", "ignore")):
+    if may_hold_secret(cursor.decode("latin-1")):
         cursor = msgspec.msgpack.encode(_masked(msgspec.msgpack.decode(cursor)))
     return _compress(cursor)
 

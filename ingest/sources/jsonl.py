@@ -20,7 +20,7 @@ from ingest.sources.base import SourceError, open_file
 BATCH_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
 CHECKED_BYTES = 512
-BUFFER_BYTES = 1 << 18
+BUFFER_BYTES = 1 << 16
 _NEWLINE = ord("\n")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 import zstandard
 from hypothesis import given
+from hypothesis import settings as trying
 from hypothesis import strategies as st
 
 from ax_tui.demo.claude import ClaudeSession
+from ingest import redact
 from ingest.derive.signatures import tool_work
 from ingest.redact import MASK, excerpt, mask, mask_data, may_hold_secret, outgoing
 from models.evidence import SourceFile
@@ -88,8 +90,29 @@ def test_the_quick_look_lets_no_kind_of_secret_by(secret, around):
     assert may_hold_secret(json.dumps([text], ensure_ascii=False))
 
 
-def test_the_quick_look_rules_ordinary_text_out():
-    assert not may_hold_secret("git push https://example.com/a/b → dev@example.com")
+NEAR_MISSES = st.tuples(
+    st.sampled_from(NAMES.split()),
+    st.text("s_\\\"'] \t", max_size=3),
+    st.sampled_from([":", "=", ":=", "=>", ": ", ":  ", ""]),
+    st.sampled_from(["", "1", "4096"]),
+    st.text("1aé,;})]\"'\\ \t\n\b\x01", max_size=5),
+).map("".join)
+
+
+@trying(max_examples=1000)
+@given(NEAR_MISSES)
+def test_the_quick_look_passes_over_only_what_the_rules_would_leave(text):
+    if any(redact._secrets(text)):
+        assert may_hold_secret(text) and may_hold_secret(json.dumps([text], ensure_ascii=False))
+    assert may_hold_secret(json.dumps({text: "hunter2"}, ensure_ascii=False))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["git push https://example.com/a/b → dev@example.com", "the token is secret", '[{"max_tokens":400}]'],
+)
+def test_the_quick_look_rules_ordinary_text_out(text):
+    assert not may_hold_secret(text)
 
 
 def test_a_cut_says_how_much_went():
