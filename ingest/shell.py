@@ -1,10 +1,12 @@
 """The one shell reader: what a command line runs. Quoted text, comments and heredocs are not commands.
 
-Hooks import it, so it needs nothing but `re`. It takes linear time and accepts any text.
+Hooks import it, so it needs only what `re` does. It takes linear time and accepts any text.
 
     >>> [s.name for s in segments("cd app && CI=1 uv run pytest -q | tail -5")]
     ['cd', 'pytest', 'tail']
 """
+
+from functools import lru_cache
 
 from ingest import shell_programs as known
 from ingest.shell_syntax import Simple, split
@@ -13,6 +15,8 @@ MAX_WRAPPERS = 12
 MAX_SHELLS = 4  # `bash -c` inside `bash -c`
 MAX_FOLDER = 1000
 _NO_OPTIONS: frozenset[str] = frozenset()
+_RUN_SCRIPTS = known.SHELLS | {"eval"}
+_PLAIN_PROGRAMS = known.NOT_WRAPPERS - {*known.WRAPPERS, *known.RUNNERS, "python", "py"}
 
 
 class Segment:
@@ -23,6 +27,7 @@ class Segment:
     wrappers     ["sudo", "uv run"]; a command inside `bash -c` has that among them
     words        what they run: ["pytest", "-q"]. Empty for a lone assignment or redirection
     program      "pytest": the first of `words` in lower case, without folder, `.exe` or `@version`
+    name         the program, with its subcommand or script if it has them: `git push`, `npm run lint`
     redirects    [(">", "log")]
     heredoc      the text fed to it by `<<`, or None
     cwd          "app": where earlier `cd`s in the line led, as typed; None without any
@@ -31,7 +36,7 @@ class Segment:
     """
 
     __slots__ = (
-        "_name", "_sorted", "_starts", "_verifies", "cwd", "env", "heredoc", "program", "redirects",
+        "_sorted", "_starts", "_verifies", "cwd", "env", "heredoc", "name", "program", "redirects",
         "substituted", "then", "typed", "words", "wrappers",
     )  # fmt: skip
 
@@ -43,13 +48,14 @@ class Segment:
         self.wrappers: list[str] = []
         self._starts: list[int] = []  # where each wrapper, and then the program, stands in `typed`
         self.program = ""
-        self._name: str | None = None
         self._verifies: bool | None = None
         self._sorted: tuple[list[str], list[str]] | None = None
-        at = self._assignments(0)
+        at = 0 if typed and typed[0].isalpha() else self._assignments(0)
         while at < len(typed):
             self.program = program_name(typed[at])
             self._starts.append(at)
+            if self.program in _PLAIN_PROGRAMS:
+                break
             wrapper, inner = _unwrap(self.program, typed, at + 1)
             if not wrapper or len(self.wrappers) == MAX_WRAPPERS:
                 break
@@ -58,6 +64,7 @@ class Segment:
             self.wrappers.append(wrapper)
             at = inner
         self.words = typed[at:]
+        self.name = self._with_subcommand() if self.program in known.WITH_SUBCOMMANDS else self.program
 
     def _assignments(self, at: int) -> int:
         if self.typed[at + 1 : at + 2] == ["="] and self.typed[at].startswith("$"):
@@ -88,16 +95,10 @@ class Segment:
             self._sorted = _arguments(self.program, self.words[1:])
         return self._sorted
 
-    @property
-    def name(self) -> str:
-        """The program, with its subcommand or script if it has them: `git push`, `npm run lint`."""
-        if self.program not in known.WITH_SUBCOMMANDS:
-            return self.program
-        if self._name is None:
-            operands = self.operands
-            scripted = self.program in known.SCRIPT_RUNNERS and operands[:1] in (["run"], ["task"])
-            self._name = " ".join([self.program, *filter(_is_name, operands[: 1 + scripted])])
-        return self._name
+    def _with_subcommand(self) -> str:
+        operands = self._arguments()[0]
+        scripted = self.program in known.SCRIPT_RUNNERS and operands[:1] in (["run"], ["task"])
+        return " ".join([self.program, *filter(_is_name, operands[: 1 + scripted])])
 
     def runs(self, program: str, *args: str) -> bool:
         """Whether it, or one of its wrappers, is `program` with these arguments.
@@ -192,6 +193,7 @@ def is_verification(command: str) -> bool:
     return any(segment.verifies for segment in segments(command))
 
 
+@lru_cache(maxsize=256)
 def program_name(word: str) -> str:
     name = word.lower()
     if not name.isalpha():
@@ -219,7 +221,7 @@ def _segments(command: str, cwd: str | None, shells_left: int) -> list[Segment]:
         if segment.program in known.CHANGES_FOLDER:
             folders[scope] = _enter(segment.cwd, segment.operands)
         # Inside a substitution the script is also part of the outer word, and would be read twice over.
-        if not (shells_left and (script := _script(segment))):
+        if not (shells_left and segment.program in _RUN_SCRIPTS and (script := _script(segment))):
             found.append(segment)
             continue
         inner = _segments(script, segment.cwd, 0 if simple.substituted else shells_left - 1)
@@ -243,12 +245,11 @@ def _script(segment: Segment) -> str | None:
     words = segment.words
     if segment.program == "eval":
         return " ".join(words[1:])
-    if segment.program in known.SHELLS:
-        for at, word in enumerate(words[1:6], 1):
-            if word.lower() in ("-command", "/c", "//c"):
-                return " ".join(words[at + 1 :])
-            if word[:1] == "-" and word[1:].isalpha() and len(word) < 6 and "c" in word:
-                return "".join(words[at + 1 : at + 2])
+    for at, word in enumerate(words[1:6], 1):
+        if word.lower() in ("-command", "/c", "//c"):
+            return " ".join(words[at + 1 :])
+        if word[:1] == "-" and word[1:].isalpha() and len(word) < 6 and "c" in word:
+            return "".join(words[at + 1 : at + 2])
     return None
 
 
@@ -345,6 +346,7 @@ def _has(program: str, args: list[str], wanted: list[str]) -> bool:
     return all(word in remaining for word in wanted_operands)
 
 
+@lru_cache(maxsize=256)
 def _is_name(word: str) -> bool:
     return word[:1].isalpha() and len(word) < 40 and _parts(word, "").isalnum()
 
@@ -353,11 +355,13 @@ def _parts(word: str, separator: str = " ") -> str:
     return word.replace(":", separator).replace("-", separator).replace("_", separator)
 
 
+@lru_cache(maxsize=256)
 def _names_check(word: str) -> bool:
     """`test`, `lint:fix` and `type-check` do; `src/test.py` does not."""
     return _is_name(word.lstrip(":")) and not known.CHECK_WORDS.isdisjoint(_parts(word.lower()).split())
 
 
+@lru_cache(maxsize=256)
 def _script_verifies(path: str) -> bool:
     """A script named for a check: `./run_tests.sh`, `scripts/lint`."""
     stem, dot, suffix = program_name(path).partition(".")

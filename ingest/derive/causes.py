@@ -1,6 +1,7 @@
 """Finds the line of a call's output that names its error, and the cause that such lines share."""
 
 import re
+from functools import lru_cache
 
 from models.formats import clip
 
@@ -96,6 +97,7 @@ def shown(line: str) -> str:
     return clip(line, LINE)
 
 
+@lru_cache(maxsize=256)
 def cause(line: str) -> str:
     general = _VARYING.sub(lambda found: f"<{found.lastgroup}>", line.lower()).rstrip()
     # The cut is marked, so that the redactor can tell one that ran through the home folder.

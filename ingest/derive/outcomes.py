@@ -161,16 +161,17 @@ class _Walk:
             return None
         read = call.target if call.action == "read" else None
         key = (call.input_hash, None if read else call.cwd)
-        last = self.repeats.answers(read).get(key)
+        answers = self.repeats.answers(read)
+        last = answers.pop(key, None)
         if work.kind != "fs_read" and call.action != "web":
             paths = [write[0] for write in written]
             self.repeats.after_change(paths, line, call.command, anything=call.action == "subagent")
+            answers = self.repeats.answers(read)
         if verdict.status != "ok" or call.at is None or call.action == "poll" or "sleep" in line.programs:
-            self.repeats.answers(read).pop(key, None)
             return None
         # Another answer shows that something did change. A check's differs anyway, in its timings.
         answer = None if line.verifies or written else call.output if call.command else call.reply_bytes
-        self.repeats.answers(read)[key] = call.at, answer
+        answers[key] = call.at, answer
         return max(0, call.at - last[0]) if last and last[1] == answer else None
 
 

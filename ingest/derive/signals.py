@@ -52,6 +52,7 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
         made[MessageSignal] += walk.signals
         made[ReactionEvent] += walk.events
         made[Ngram] += phrases.count(session, walk.prompts)
+    made[Ngram].sort()  # in the table's order, they go in sooner
     return made
 
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from ingest.derive.command_lines import CommandLine
 from ingest.derive.remotes import Remote, environment_of, url_host
+from ingest.sieve import sieve
 
 LONGEST = 200
 _VARYING = re.compile(r"(?<![a-z0-9#])(?=[a-f]{0,39}\d)[0-9a-f]{7,40}(?![a-z0-9])|(#[0-9a-f]{6}$)|\d{3,}")
+_MAY_VARY = r"[0-9a-f]{7}|\d{3}"
 _WORKTREE = re.compile(r"^\.(?:claude/)?worktrees/[^/]+/")
 
 
@@ -69,7 +71,8 @@ def command_work(line: CommandLine, roots: tuple[str, ...]) -> Work:
 @lru_cache(maxsize=1024)
 def _work(signature: str, kind: str, remote: Remote | None = None) -> Work:
     signature = " ".join(signature[:LONGEST].lower().split())
-    signature = _VARYING.sub(lambda found: found[1] or "N", signature)
+    if sieve(_MAY_VARY)(signature):
+        signature = _VARYING.sub(lambda found: found[1] or "N", signature)
     if remote is None:
         return Work(signature, kind)
     return Work(signature, kind, remote.via, remote.channel, remote.host, environment_of(remote.host))

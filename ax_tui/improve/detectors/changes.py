@@ -134,7 +134,7 @@ def _unvalued(words: Iterable[str]) -> Words:
 
 def _much_the_same(failure: Step, failed: Segment, part: Segment) -> bool:
     """Whether it is the failed command again. A look or a failed check at something else is not."""
-    if part.typed[0] != failed.typed[0] or commands.name(part) != commands.name(failed):
+    if part.typed[0] != failed.typed[0] or part.name != failed.name:
         return False
     old, new = arguments(failed), arguments(part)
     if looks(failed) or ordinary(failure):

@@ -44,17 +44,12 @@ def work(command: str) -> tuple[Segment, ...]:
     )
 
 
-@lru_cache(maxsize=8192)
-def name(segment: Segment) -> str:
-    return segment.name
-
-
 def runs(command: str, names: Sequence[str]) -> bool:
     """Whether a segment has one of these names."""
     # Most lines can be ruled out unread.
     if not any(each.rpartition(" ")[2].lower() in command.lower() for each in names):
         return False
-    return any(name(part) in names for part in segments(command))
+    return any(part.name in names for part in segments(command))
 
 
 def suspects(failure: Step) -> list[Segment]:
@@ -80,7 +75,7 @@ def _suspects(command: str, error: str) -> list[Segment]:
 @lru_cache(maxsize=8192)
 def looks(segment: Segment) -> bool:
     """Whether it only looks at something, as an agent does when it wonders what went wrong."""
-    named = name(segment)
+    named = segment.name
     return (
         named in READERS
         or named in _LOOKING

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ax_tui.improve.detectors import commands, missing
+from ax_tui.improve.detectors import missing
 from ax_tui.improve.detectors.commands import changes_files, looks, purpose
 from ingest.shell import Segment
 from models.samples import Step
@@ -58,7 +58,8 @@ def found_fault(failure: Step) -> bool:
 
 
 def blames(failure: Step, word: str) -> bool:
-    return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", failure.error_line) is not None
+    error = failure.error_line
+    return word in error and re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", error) is not None
 
 
 def reworded(failure: Step, before: Segment, after: Segment) -> Change | None:
@@ -68,7 +69,7 @@ def reworded(failure: Step, before: Segment, after: Segment) -> Change | None:
     if prefix := _prefix(after, before):
         # A wrapper may report the same findings more strictly, which is no fault of its own.
         return None if found_fault(failure) and not blames(failure, prefix[0]) else Change("drop", prefix)
-    if before.typed[0] == after.typed[0] and commands.name(before) == commands.name(after):
+    if before.typed[0] == after.typed[0] and before.name == after.name:
         old, new = option_names(before), option_names(after)
         gone, added = tuple(sorted(old - new)), tuple(sorted(new - old))
         kept = arguments(before)

@@ -48,6 +48,7 @@ def content(sentence: str) -> tuple[str, ...]:
     return tuple(word for word in found if word not in _SLIGHT)
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     stem = re.sub(r"(?<=\w{4})(?:ing|ed|es|e)$|(?<=\w\w[^s])s$|(?<=^pr)s$", "", word)
     return re.sub(r"(?<=\w{3})([^\Ws])\1$", r"\1", stem)

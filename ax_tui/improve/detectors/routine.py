@@ -100,7 +100,7 @@ def _finding(sample: Sample, words: tuple[str, ...], prompts: list[Message]) -> 
 def _ran(steps: list[Step]) -> dict[str, Segment]:
     """By name, in order. Reading a file is how any request begins, and is no step of this one."""
     worked = (step for step in steps if step.status == "ok" or ordinary(step))
-    named = ((commands.name(part), part) for step in worked for part in commands.work(step.command))
+    named = ((part.name, part) for step in worked for part in commands.work(step.command))
     return {name: part for name, part in named if " " in name or not commands.looks(part)}
 
 
