@@ -61,6 +61,7 @@ def ingest(
             run.stage(stage)
         if not options.derive_only:
             run.transcripts()
+        pool.load([stage.target.partition(":")[0] for stage in after if stage.derived])
         for stage in after:
             run.stage(stage)
     report.changed = revision() != first_revision

@@ -2,7 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -46,6 +47,11 @@ class Pool:
             else:
                 yield own, work(own)
 
+    def load(self, modules: Sequence[str]) -> None:
+        """Processes that are running and have nothing to do import now what they will need."""
+        for _ in range(self._workers) if self._executor else ():
+            self._started().submit(_load, modules)
+
     def close(self) -> None:
         if self._executor:
             self._executor.shutdown(cancel_futures=True)
@@ -84,6 +90,11 @@ def _prepare(data_dir: Path, now: int | None) -> None:
     atexit.register(gc.freeze)  # or Python would search all objects once more on its way out
     clock.fix(now)
     use_stores(data_dir)
+
+
+def _load(modules: Sequence[str]) -> None:
+    for name in modules:
+        import_module(name)
 
 
 def _leave_with_parent() -> None:
