@@ -71,6 +71,16 @@ def test_reviewers_are_subagents_and_nobody_types_to_them(home, role, agent):
     head = header(0, "t", source={"subagent": role}, parent_thread_id="p")
     read = Read(write(home, [head, *prompt(1, "Judge this")]))
     assert (read.session.parent, read.session.agent, read.turns("prompt")) == ("p", agent, [])
+    assert read.turns("brief") == ["Judge this"]
+
+
+def test_a_search_finds_what_the_guardian_judged_but_not_its_copy_of_the_history(home, ax):
+    parent = CodexSession(home).prompt("Rename the zebra module").reply("Done.")
+    head = header(0, "t", source={"subagent": {"other": "guardian"}}, parent_thread_id=parent.id)
+    request = ">>> APPROVAL REQUEST START\nrm -r build\n>>> APPROVAL REQUEST END\n"
+    write(home, [head, *prompt(1, f"[1] user: Rename the zebra module\n{request}")])
+    assert [row["snippet"] for row in ax.rows("recall", "zebra")] == ["Rename the zebra module"]
+    assert [row["snippet"] for row in ax.rows("recall", "build")] == ["rm -r build"]
 
 
 def test_skills_hooks_and_api_errors_are_events(home):

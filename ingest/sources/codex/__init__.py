@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class CodexReader(Reader):
+    version = 2
+
     def homes(self, machine: Machine) -> list[Path]:
         default, chosen = machine.home / ".codex", machine.env.get("CODEX_HOME")
         return list(dict.fromkeys([Path(chosen), default])) if chosen else [default]

@@ -9,6 +9,8 @@ from ingest.sources.codex.wire import Payload, string, texts
 
 # Editors and the desktop app put open files or review comments before this heading.
 REQUEST_HEADING = "## My request for Codex:"
+# The guardian gets a copy of its parent's history, and then what it is to judge between these marks.
+APPROVAL = "\n>>> APPROVAL REQUEST"
 
 _INJECTED = re.compile(
     r"\s*(?:# AGENTS\.md instructions|Warning: (?:apply_patch was requested|The maximum number of unified)"
@@ -78,6 +80,8 @@ class Speech:
         self.state.unpaired = None
         if not place.subagent:
             text = text.rpartition(REQUEST_HEADING)[2].strip() or text
+        elif thread.session.agent == "guardian":
+            text = text.rpartition(f"{APPROVAL} START")[2].partition(f"{APPROVAL} END")[0].strip() or text
         if place.turn is None and not replaces:
             place.scope = str(place.at or "")
         turn = thread.turn("brief" if place.subagent else "prompt", text or "[image]")
