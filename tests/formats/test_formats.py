@@ -13,7 +13,7 @@ from models.store import open_stores
 from tests.formats.record import NOW, answers, row_counts
 
 
-@pytest.mark.parametrize("name", ["first", "second"])
+@pytest.mark.parametrize("name", ["first", "second", "third"])
 def test_an_old_store_opens_whole(home, ax, monkeypatch, name):
     with ZipFile(Path(__file__).with_name(f"{name}.zip")) as archive:
         archive.extractall(home)
