@@ -89,7 +89,7 @@ def _prepare(data_dir: Path, now: int | None) -> None:
     gc.set_threshold(200_000)  # rows hold no cycles
     atexit.register(gc.freeze)  # or Python would search all objects once more on its way out
     clock.fix(now)
-    use_stores(data_dir)
+    use_stores(data_dir, cache_kib=6000)  # each commit of the writer empties it
 
 
 def _load(modules: Sequence[str]) -> None:

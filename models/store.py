@@ -80,7 +80,7 @@ def open_stores(data_dir: Path) -> None:
     use_stores(data_dir)
 
 
-def use_stores(data_dir: Path) -> None:
+def use_stores(data_dir: Path, cache_kib: int = 32_000) -> None:
     """Point the models at stores that are already up to date."""
     for database, name, pragmas in (
         (
@@ -88,7 +88,7 @@ def use_stores(data_dir: Path) -> None:
             "evidence.db",
             {
                 "synchronous": "normal",
-                "cache_size": -32_000,
+                "cache_size": -cache_kib,
                 "wal_autocheckpoint": 6_000,
                 "journal_size_limit": 1 << 26,
             },
