@@ -25,7 +25,7 @@ AFTER_TRANSCRIPTS = (
     Stage("commands", "ingest.skills:read_commands", derived=False),
     Stage("outcomes", "ingest.derive.outcomes:run"),
     Stage("tasks", "ingest.derive.tasks:run"),
-    Stage("signals", "ingest.derive.signals:run", version=2),
+    Stage("signals", "ingest.derive.signals:run", version=3),
     Stage("turn-analysis", "ingest.derive.turn_analysis:run"),
     Stage("session-health", "ingest.derive.session_health:run"),
     Stage("closure", "ingest.derive.closure:run"),

@@ -10,24 +10,30 @@ from typing import Literal, NamedTuple
 from ingest.derive.moods import Moods
 
 Part = Literal["whole", "statements", "questions", "opener"]
+# worked: the agent has changed a file in the session. edited: it has since the previous prompt.
+When = Literal["always", "worked", "edited", "interrupted"]
 
 
 class Cue(NamedTuple):
     weight: int
     reads: Part
     pattern: re.Pattern[str]
+    when: When
 
 
-def _cue(weight: int, reads: Part, text: str) -> Cue:
+def _cue(weight: int, reads: Part, text: str, when: When = "always") -> Cue:
     """Each line of the text is an alternative."""
     alternatives = "|".join(line.strip() for line in text.strip().splitlines())
     # None starts inside a word or at a space, and ruling that out once is quicker than trying each.
-    return Cue(weight, reads, re.compile(rf"(?! |\B\w)(?:{alternatives})"))
+    return Cue(weight, reads, re.compile(rf"(?! |\B\w)(?:{alternatives})"), when)
 
 
 _NOT = r"(?:(?:does|do|did|is|are|was|were|has|have|ca|wo|could)(?:n't| not)|can ?not|will not|no longer)"
 _OF_A_THING = r"(?<= )(?<!\bi )(?<!\bwe )(?<!\byou )(?<!which )(?<!and |but |why )(?<!, )(?<!\w that )"
 _WORK = r"(?:changes?|fix|edits?|patch|commit|refactor\w*|update|version|solution|approach|code|plan|answer)"
+_DEGREE = (
+    r"(?:more|less|better|(?:bigg|small|larg|short|long|dark|light|fast|slow|clos|wid|narrow|tall|strong)er)"
+)
 
 OTHERS_WORDS = re.compile(
     r"\breview(?:er)?s? (?:comment|feedback|said|says|left)|\bpr comment|\banother (?:issue|bug)"
@@ -43,6 +49,8 @@ AGREES = re.compile(
     re.I | re.S,
 )
 OBJECTS = re.compile(r"\W*(?:(?:\w+\W+)?(?:but|however)|hm+|mh|uh+|eh+|um+|dude|bro|well)\b", re.I)
+BUT = re.compile(r"\W*(?:but|pero|mas|aber)\b", re.I)
+PICTURE = re.compile(r"\[image\b", re.I)
 PASTED_ERROR = re.compile(
     r"(?:Error|error(?:\[\w+\]| TS\d+)?|ERROR|Exception|panic|fatal): |Traceback \(most|FAIL(?:ED)?\b|ERR[_!]"
     r"|_ERROR|[a-z]Error\b|command not found|[Ff]ailed (?:to|with|for)"
@@ -145,10 +153,37 @@ CUES = {
         """,
     ),
     "points at something": _cue(1, "opener", r"^\^\^(?:the|there|its?|that|this|those|these|they)\b"),
+    "expected otherwise": _cue(
+        2,
+        "whole",
+        r"""
+        \byou (?:already|seem to|can only|don't need|are supposed|always|stopped|just \w+ed)\b
+        \^(?:i|we) (?:don't|do not) want\b|\bi thought\b|\b(?:i'd|i would) (?:rather|prefer)\b
+        \b(?:not|\w+n't) (?:needed|necessary|consistent|used|clear|good|enough|optional)\b
+        """,
+    ),
+    "tells what they see": _cue(
+        2, "statements", r"\bi(?:'m| am)? (?:see|seeing|saw|get|got|having|notice\w*)\b|\bstill\b", "worked"
+    ),
+    "has tried the change": _cue(
+        2,
+        "statements",
+        r"\b(?:when|if) i\b|\bi (?:tried|tested|ran|clicked|restarted|selected)\b|\b(?:though|tho)\b",
+        "edited",
+    ),
+    "adjusts the change": _cue(
+        2,
+        "whole",
+        rf"\b(?:make|be) (?:\w+ ){{0,4}}{_DEGREE}\b|\^\^(?:get rid of|take out) ",
+        "edited",
+    ),
+    "stops it to set terms": _cue(2, "whole", r"\b(?:should|need|must|first)\b", "interrupted"),
 }
 # Straight after an interruption, this says what to do in place of the stopped work.
 REDIRECTS = re.compile(r"\^\^(?:just |only |let's )?(?:use|keep|leave|call it)\b|\^\^(?:just|only) ")
 
 
-def weight(said: Moods) -> int:
-    return sum(cue.weight for cue in CUES.values() if cue.pattern.search(getattr(said, cue.reads)))
+def weight(said: Moods, *, worked: bool, edited: bool, interrupted: bool) -> int:
+    holds = {"always": True, "worked": worked, "edited": edited, "interrupted": interrupted}
+    cues = (cue for cue in CUES.values() if holds[cue.when])
+    return sum(cue.weight for cue in cues if cue.pattern.search(getattr(said, cue.reads)))

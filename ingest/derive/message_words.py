@@ -15,7 +15,7 @@ WRONG_TARGET = _words(
     that's not the | this is not the | this isn't the | that isn't the | the other one | i didn't ask
     i did not ask | i never asked | who asked | ではなく | じゃなく | ではありません | 不是这个 | 不是让你
     no es lo que | pas ce que | nicht was ich | não é isso | не то что | не тот
-    그거 말고 | 그게 아니라 | non è quello | niet wat ik""",
+    我不是说 | 그거 말고 | 그게 아니라 | non è quello | niet wat ik""",
 )
 STOP_DOING = _words(
     "stop_doing",
@@ -28,7 +28,8 @@ STOP_DOING = _words(
     i don't want this | leave it alone | stay as is | stay as it | not supposed to | やめて | しないで
     戻して | 使わないで | 取り消して | ^不要 | ^别 | 撤销 | 改回 | 하지 마 | 되돌려 | no uses | no hagas
     deshaz | deja de | n'utilise pas | ne fais pas | arrête | annule ça | hör auf | rückgängig | não use
-    não faça | desfaça | не надо | не используй | отмени | верни""",
+    não faça | desfaça | не надо | не используй | отмени | верни | back out | ないで$ | ないでください
+    ないで下さい | 元に戻 | nao use | nao faça""",
 )
 SIMPLIFY = _words(
     "simplify_output",
@@ -36,7 +37,8 @@ SIMPLIFY = _words(
     is too | are too | overkill | over-engineer* | overengineer* | overcomplicat* | over-complicat*
     is unnecessary | are unnecessary | 's unnecessary | ^shorter | ^simpler | less verbose | is redundant
     are redundant | ^^we don't need | ^^i don't need | 長すぎ | 複雑すぎ | 不要です | 太复杂 | 太长
-    demasiado | trop long | trop compliqué | zu kompliziert | zu lang | слишком""",
+    demasiado | trop long | trop compliqué | zu kompliziert | zu lang | слишком
+    すぎます | すぎる | いらない | いりません | 要らない | zu groß | zu klein | muy grande | muito grande""",
 )
 FACTUAL = _words(
     "factual_clarification",
@@ -58,7 +60,7 @@ REVISE = _words(
     i don't love | not a fan | ^start over | let's start over | i hate | ^redo | do it properly
     use *, not | use * not the | that's horrible | is ugly | looks ugly | is hacky | is a hack
     cleaner way | 代わりに | やり直 | ^待って | ^等等 | 应该用 | 대신 | en vez de | en lugar de
-    au lieu de | plutôt | stattdessen | anstatt | em vez de | ao invés | вместо""",
+    ^等一下 | au lieu de | plutôt | stattdessen | anstatt | em vez de | ao invés | вместо""",
 )
 CHALLENGE = _words(
     "challenge",
@@ -73,7 +75,9 @@ CHALLENGE = _words(
     did you forget | i thought you | i thought we | , can't we | , shouldn't | , why not
     ^is there a reason | ^any reason | ではないでしょうか | になりませんか | なぜ*したの | 你为什么
     你确定 | por qué has | por qué usas | pourquoi tu | pourquoi as-tu | warum hast du | por que você
-    зачем ты | почему ты""",
+    зачем ты | почему ты | 为什么你 | のでは? | じゃないですか | ではないですか | べきでは
+    なんで*てるの | なんで*ているの | なんで*したの | なぜ*ているの | どうして*したの | ^^pero no | ^^mas por
+    no seria mejor | no sería mejor""",
 )
 GENERIC = _words(
     "generic_correction",
@@ -101,7 +105,11 @@ FRICTION = _words(
     変わりません | されていないよう | 还是不 | 还是没 | 仍然 | 不行 | 여전히 | 안 돼 | no funciona
     sigue sin | sigue fallando | marche pas | fonctionne pas | toujours pas | funktioniert nicht
     immer noch | geht nicht | não funciona | ainda não | не работает | всё ещё | все еще | non funziona
-    werkt niet | nie działa""",
+    werkt niet | nie działa | 変わらない | 改善され*ません | 改善されない | いまだに | ainda nao
+    nao funciona | não funcionou | nao funcionou | não está funcionando | nao esta funcionando
+    nao ta funcionando | não deu certo | nao deu certo | no funcionó | no funciono | no está funcionando
+    no esta funcionando | sigue igual | sigue saliendo | todavía no | todavia no | aún no | aun no | pero nada
+    mismo error | mesmo erro | fucked up""",
 )
 # A correction, unless the agent had asked a question.
 REFUSAL = _words(
@@ -118,7 +126,13 @@ FAULT = _words(
     is blank | disappears | disappeared | エラーが | 失敗し | 报错 | throws | hangs | freezes | blew up
     blows up | regression | is red | went red | 落ちる | 落ちます | 表示されない | 表示されません | 崩れ
     没有生效 | 没反应 | 失败 | 에러 | 오류 | falla | da error | échoue | une erreur | fehlermeldung
-    schlägt fehl | deu erro | ошибка | падает""",
+    schlägt fehl | deu erro | ошибка | падает | おかしい | ままです | てしまいます | ていません
+    なくなった | なくなって | なくなりました | されない | されません | 出ません | 出ない | できない$
+    できません | できないです | ていない$ | てない$ | てしまう | ちゃってる | づらい | にくい | ずれて
+    エラーに | no responde | no sale | no se ve | no carga | no aparece | no muestra | no abre
+    sale * mensaje | não aparece | nao aparece | não abre | nao abre | não mostra | nao mostra | dando erro
+    der fehler | nicht mehr | wird nicht | panics | hang | is not defined | nothing is happening
+    have this issue | have an issue | has issues | stopped working""",
 )
 # Too weak alone: these add to the weight of `fault_cues`. The last two count only in statements.
 NEGATION = _words(
@@ -142,7 +156,7 @@ OPINION = _words(
     incomplete | insufficient | invalid | duplicated | duplication | unused | unreadable | unusable
     unrelated | irrelevant | backwards | reversed | inverted | swapped | misaligned | overlap* | overflow*
     cut off | truncated | is empty | is off | looks off | stuck | busted | slower | twice
-    deprecated | unchanged | hard to | distorted""",
+    deprecated | unchanged | hard to | distorted | sloppy | illegible | upside down""",
 )
 # These look like the lists above and find no fault. They are blanked out first.
 HARMLESS = _words(
@@ -156,7 +170,8 @@ HARMLESS = _words(
     actually that's fine | not sure what | not sure why | not sure if | not sure how | don't remember
     or not | no idea | no error | no errors | no more errors | no need to worry | no, it's ok | no it's ok
     no its ok* | no it's fine | no problems | no issues | ^still running | ^still going | ^still waiting
-    ^still working on | i was wrong | ^instead of | fucking great | fucking awesome | fucking amazing""",
+    ^still working on | i was wrong | ^instead of | fucking great | fucking awesome | fucking amazing
+    hang on | エラーが*なくなりました | エラーが*なくなった""",
 )
 
 APPROVAL = _words(

@@ -160,6 +160,8 @@ class Classifier:
             (1, self._demand.search(said.statements)),
             (2, self._opinion.search(said.statements)),
             (2, fault_cues.OBJECTS.match(text)),
+            (2, worked and fault_cues.BUT.match(text)),
+            (3, now.edited and fault_cues.PICTURE.search(text, 0, PASTE_READ)),
             (-1, agrees),
             (2, worked),
             # What is stated straight after an edit is mostly about that edit.
@@ -170,7 +172,8 @@ class Classifier:
             (-1, said.orders),
             (-1, len(said.whole) > SHORT),
         )
-        if fault_cues.weight(said) + sum(weight for weight, found in signs if found) < ENOUGH:
+        cues = fault_cues.weight(said, worked=worked, edited=now.edited, interrupted=now.interrupted)
+        if cues + sum(weight for weight, found in signs if found) < ENOUGH:
             return None
         return FAULTED if reported or pasted else HINTED
 

@@ -36,6 +36,13 @@ from ingest.derive.messages import classify_prompt
         "the padding is to big",
         "taht didnt wrok",
         "ボタンが表示されません",
+        "保存すると一覧が更新されなくなった",
+        "なんでグローバル変数にしているの？",
+        "o filtro nao esta funcionando",
+        "ahora no carga la lista",
+        "the icon should be a little smaller",
+        "[Image #1] the chart overlaps",
+        "the menu closes when I hover over it though",
     ],
 )
 def test_fault_is_found_with_an_edit(text):
@@ -65,6 +72,8 @@ def test_fault_is_found_with_an_edit(text):
         "a user reported that the total is wrong",
         "but how would a worker know?",
         "users should be able to export to csv",
+        "エラーがなくなりました",
+        "make a second, smaller example",
     ],
 )
 def test_these_only_look_like_corrections(text):
@@ -75,6 +84,8 @@ def test_these_only_look_like_corrections(text):
     ("text", "situation"),
     [
         ("use the makefile", "interrupted"),
+        ("there must not be a default", "interrupted"),
+        ("but the old route is public", "has_edited"),
         ("the login page is blank", "has_edited"),
         ("the deploy failed", "has_edited"),
         ("Traceback (most recent call last):\nKeyError: 7", "has_edited"),
