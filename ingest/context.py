@@ -67,7 +67,7 @@ class Context:
 
     def changed_sessions(self) -> list[int]:
         query = Session.select(Session.id).where(Session.revision > self.seen)
-        return list(query.order_by(Session.revision).scalars())
+        return [id for (id,) in evidence.execute(query.order_by(Session.revision))]
 
     def derive(
         self,

@@ -61,7 +61,6 @@ def ingest(
             run.stage(stage)
         if not options.derive_only:
             run.transcripts()
-        pool.load([stage.target.partition(":")[0] for stage in after if stage.derived])
         for stage in after:
             run.stage(stage)
     report.changed = revision() != first_revision
@@ -87,6 +86,7 @@ class _Run:
             self.context.stage = TRANSCRIPTS
             with self._contained(TRANSCRIPTS):
                 read_transcripts(self.context, sources, self.report)
+                self.context.pool.load([stage.target.partition(":")[0] for stage in _derived(())])
 
     def stage(self, stage: Stage) -> None:
         if stage.derived:

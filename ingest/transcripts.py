@@ -28,10 +28,9 @@ TASK_FILES = 1000
 WORTH_A_POOL = 48 << 20
 BYTES_PER_FILE = 20_000  # opening a file and keeping its cursor take as long as reading this much
 
-# Every commit rewrites much of each index. So after the first seconds of a backlog, in which each
-# task has a commit of its own, a transaction lasts for a share of the time so far.
-BRISK_SECONDS = 1
-TRANSACTION_SHARE = 0.3
+# Every commit rewrites much of each index. So after the start of a backlog, in which each task has
+# a commit of its own, a transaction lasts as long as the time since then.
+BRISK_SECONDS = 0.5
 LONGEST_TRANSACTION = 2  # seconds; quitting waits for it
 
 FIRST_RETRY = 5 * clock.SECOND
@@ -47,7 +46,7 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
     began = time.monotonic()
     for first in results:
         now = time.monotonic()
-        due = now + min(LONGEST_TRANSACTION, TRANSACTION_SHARE * (now - began - BRISK_SECONDS))
+        due = now + min(LONGEST_TRANSACTION, now - began - BRISK_SECONDS)
         # Records are committed together with their sources' watermarks.
         with evidence.atomic("IMMEDIATE"):
             writer, start = Writer(run.pricer.price), run.done

@@ -79,7 +79,7 @@ def is_complaint(line: str, programs: set[str]) -> bool:
     """Whether the shell, or one of these programs, says here that it failed."""
     if _COMPLAINT.match(line):
         return True
-    speaker = _SPEAKER.match(line)
+    speaker = _SPEAKER.match(line) if ": " in line else None
     return speaker is not None and speaker[1].lower() in programs
 
 

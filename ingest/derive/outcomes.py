@@ -77,7 +77,7 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
 
 
 def _calls(session: int) -> list[_Call]:
-    calls = list(starmap(_Call, evidence.execute_sql(_CALLS, [session])))
+    calls = list(starmap(_Call, evidence.cursor().execute(_CALLS, [session]).fetchall()))
     if len({call.seq for call in calls}) < len(calls):
         calls.sort(key=lambda call: (call.seq, call.at or 0, call.uid))
     scripts = {call.parent_uid for call in calls if call.parent_uid}

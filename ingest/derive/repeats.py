@@ -1,5 +1,7 @@
 """Notices a call that asks again what nothing can have changed."""
 
+from functools import lru_cache
+
 from ingest.derive.command_lines import CommandLine
 
 # When each call last worked and what it gave, by its arguments and folder.
@@ -33,5 +35,6 @@ class Repeats:
             self._reads = {name: answers for name, answers in self._reads.items() if name not in command}
 
 
+@lru_cache(maxsize=256)
 def _name(path: str) -> str:
     return path[max(path.rfind("/"), path.rfind("\\")) + 1 :]

@@ -1,10 +1,10 @@
 """The prompts, plans and compactions that stand between a session's calls."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 from peewee import Value
 
 from ingest.rows import digest
@@ -61,7 +61,7 @@ class Timeline:
 
     def pass_by(self, moment: Moment) -> None:
         if moment.kind == "plan":
-            if (items := json.loads(moment.data or "{}").get("items")) is not None:
+            if (items := msgspec.json.decode(moment.data or "{}").get("items")) is not None:
                 self._rewrite(moment, [(item["text"], item["status"]) for item in items])
         elif moment.kind != "compaction":
             self.goal_id = moment.uid
