@@ -53,7 +53,7 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
             for jobs, pieces in chain([first], results):
                 tasks.extendleft(run.write(writer, jobs, map(unpack, pieces)))
                 # The pool has nothing to do during the last commit, so they shrink towards the end.
-                if time.monotonic() >= due or 0 < run.total - run.done < run.done - start:
+                if time.monotonic() >= due or TASK_BYTES < run.total - run.done < run.done - start:
                     break
             run.changed |= writer.finish()
         context.progress(min(run.done, run.total), run.total)
