@@ -37,8 +37,8 @@ class Pool:
         while waiting or running:
             # The first is done here, so that a result comes while the processes start.
             own = None if running or (worth_it and self._executor) else waiting.popleft()
-            # Few at a time: results that wait for the writer take memory.
-            while worth_it and waiting and len(running) < 2 * self._workers + 2:
+            # Enough to last through a commit, and no more: results that wait for the writer take memory.
+            while worth_it and waiting and len(running) < 2 * self._workers + 6:
                 task = waiting.popleft()
                 running.append((task, self._started().submit(work, task)))
             if own is None:
