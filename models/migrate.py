@@ -36,6 +36,7 @@ def migrate(path: Path, folder: Path) -> None:
 
 def _version(path: Path, latest: int) -> int:
     with closing(sqlite3.connect(path, timeout=20)) as db:
+        db.execute("BEGIN")  # or another ax could make the store between the two questions
         version: int = db.execute("PRAGMA user_version").fetchone()[0]
         tables = db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
     if version > latest:

@@ -75,3 +75,21 @@ def test_a_decision_does_not_wait_for_an_ingest(settings):
         ledger.timeout = 0
         with ledger.atomic("IMMEDIATE"):
             assert ledger.execute_sql("SELECT count(*) FROM session").fetchall() == [(0,)]
+
+
+def test_a_store_that_another_ax_is_making_is_not_taken_for_a_strangers(tmp_path, monkeypatch):
+    path, connect = tmp_path / "new.db", sqlite3.connect
+    (tmp_path / "001_first.sql").write_text("CREATE TABLE note (text)")
+    with closing(connect(path, isolation_level=None)) as other:
+        other.executescript(
+            "PRAGMA journal_mode = WAL; BEGIN; CREATE TABLE note (text); PRAGMA user_version = 1"
+        )
+
+        def watched(*args, **options):
+            db = connect(*args, **options)
+            db.set_trace_callback(lambda sql: "sqlite_master" in sql and other.commit())
+            return db
+
+        monkeypatch.setattr(sqlite3, "connect", watched)
+        migrate(path, tmp_path)
+        assert not other.in_transaction
