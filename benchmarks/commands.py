@@ -16,8 +16,8 @@ def beside_peers(bench: Bench) -> Iterator[Figure]:
         theirs.append(bench.run_peer(home, "agentsview", "sync", "--full"))
     index, peer = typical(ours), typical(theirs)
     yield _faster("First index of 1 GB", index, peer, "agentsview", 3)
-    pairs = zip(ours, theirs, strict=True)
-    yield Figure("Each turn's ratio", ", ".join(f"{b.seconds / a.seconds:.1f}×" for a, b in pairs))
+    ratios = (f"{b.seconds / a.seconds:.1f}×" for a, b in zip(ours, theirs, strict=True))
+    yield Figure("Each turn's ratio", ", ".join(ratios))
     memory = f"{index.megabytes:.0f} MB; agentsview {peer.megabytes:.0f} MB"
     yield Figure("Its largest process", memory, "under 300 MB", index.megabytes < MOST_MEGABYTES)
     share, peer_share = (
@@ -30,12 +30,12 @@ def beside_peers(bench: Bench) -> Iterator[Figure]:
         ("Refresh, nothing changed", ["--once"], "agentsview", ["sync"], 1),
         ("Cost report, with catch-up", ["costs", "summary", "--json"], "ccusage", ["daily", *REPORT], 7),
     ):
-        runs = [
+        pairs = [
             (bench.run_ax(home, *args), bench.run_peer(home, name, *peer_args))
             for _ in range(3 * bench.repeats)
         ]
         yield _faster(
-            what, typical([pair[0] for pair in runs]), typical([pair[1] for pair in runs]), name, times
+            what, typical([pair[0] for pair in pairs]), typical([pair[1] for pair in pairs]), name, times
         )
 
 

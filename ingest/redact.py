@@ -18,16 +18,6 @@ _EDGE = r"(?:(?<![A-Za-z0-9].{{{0}}})|(?<=\\[nrt].{{{0}}}))".format
 _PEM = r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
 # Each rule needs one of these in the text, so a new rule may need a new sign.
 _SHAPE_SIGNS = "sk-|k_live_|AIza|gh[pousr]_|github_pat_|xox|A[KS]IA|eyJ|PRIVATE KEY|://[^/]*@"
-# A name counts before a value that is more than a whole number, or in the JSON key of a text.
-_CLOSERS = r",;})\]"
-_NO_COUNT = (
-    rf"""[^0-9 ]| [^0-9]| ?[0-9]+(?:[{_CLOSERS}]+[0-9]|[{_CLOSERS}]*(?:[^0-9{_CLOSERS}"'\\\s]|\\[bu]))"""
-)
-_NAME_SIGNS = (
-    r"(?i-u:token|secret|passw|api[_-]?key|authorization)"
-    rf"""(?:[A-Za-z0-9_-]*(?:[\\"'\] \t]|\\t)*[:=](?:{_NO_COUNT})|(?:[^"\\]|\\.)*"\s*:\s*")"""
-)
-_SIGNS = f"{_SHAPE_SIGNS}|{_NAME_SIGNS}"
 # A pattern runs only on text that holds its needle (a single rare letter is the quickest), and starts
 # with a literal, which `re` finds quickly. Group 1 is masked where there is one, else the whole match.
 _SHAPES = [
@@ -55,6 +45,16 @@ _HEADER = re.compile(
     r"""(?>(?:bearer|basic|token|digest) +)?+([^\s"'\\]{4,})"""
 )
 _SECRET_KEY = re.compile("|".join((*_NAMES.values(), "authorization")), re.IGNORECASE)
+# A name counts before a value that is more than a whole number, or in the JSON key of a text.
+_CLOSERS = r",;})\]"
+_NO_COUNT = (
+    rf"""[^0-9 ]| [^0-9]| ?[0-9]+(?:[{_CLOSERS}]+[0-9]|[{_CLOSERS}]*(?:[^0-9{_CLOSERS}"'\\\s]|\\[bu]))"""
+)
+_NAME_SIGNS = (
+    f"(?i-u:{_SECRET_KEY.pattern})"
+    rf"""(?:[A-Za-z0-9_-]*(?:[\\"'\] \t]|\\t)*[:=](?:{_NO_COUNT})|(?:[^"\\]|\\.)*"\s*:\s*")"""
+)
+_SIGNS = f"{_SHAPE_SIGNS}|{_NAME_SIGNS}"
 # Values that hide nothing: numbers, flags, type names, variables, calls, and the mask itself.
 _HARMLESS = re.compile(
     r"(?:[-+]?\d[\d.,_]*[km]?|true|false|null|none|nil|undefined|str|string|int|number|bool|boolean)\W*$"

@@ -206,8 +206,8 @@ def _is_older(new: Any, old: Any) -> bool:
     return isinstance(new, records.Call) and new.status == "started" and old.status != "started"
 
 
-def _label(text: str | None) -> str | None:
-    return text and excerpt(text, LABEL)
+def _label(text: str | None, limit: int = LABEL) -> str | None:
+    return text and excerpt(text, limit)
 
 
 def _excerpt_size(call: records.Call) -> int:
@@ -245,7 +245,7 @@ class _Builder:
         return [
             EventRow(
                 uid(e.key), self.id, 0, e.seq, e.at, e.kind, names[e.name], e.status,
-                e.text and excerpt(e.text, EXCERPT), _masked_json(e.data, 8 * EXCERPT),
+                _label(e.text, EXCERPT), _masked_json(e.data, 8 * EXCERPT),
             )
             for e in events
         ]  # fmt: skip
@@ -291,12 +291,12 @@ class _Builder:
                 identity,
                 names[call.cwd],
                 names[call.target],
-                call.description and excerpt(call.description, LABEL),
-                call.feedback and excerpt(call.feedback, 4 * EXCERPT),
-                call.command and excerpt(call.command, COMMAND),
+                _label(call.description),
+                _label(call.feedback, 4 * EXCERPT),
+                _label(call.command, COMMAND),
                 arguments,
-                output and excerpt(output, _excerpt_size(call)),
-                call.diff and excerpt(call.diff, DIFF),
+                _label(output, _excerpt_size(call)),
+                _label(call.diff, DIFF),
             )
             rows.append(row)
         return rows

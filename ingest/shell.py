@@ -15,8 +15,6 @@ MAX_WRAPPERS = 12
 MAX_SHELLS = 4  # `bash -c` inside `bash -c`
 MAX_FOLDER = 1000
 _NO_OPTIONS: frozenset[str] = frozenset()
-_RUN_SCRIPTS = known.SHELLS | {"eval"}
-_PLAIN_PROGRAMS = known.NOT_WRAPPERS - {*known.WRAPPERS, *known.RUNNERS, "python", "py"}
 
 
 class Segment:
@@ -50,12 +48,10 @@ class Segment:
         self.program = ""
         self._verifies: bool | None = None
         self._sorted: tuple[list[str], list[str]] | None = None
-        at = 0 if typed and typed[0].isalpha() else self._assignments(0)
+        at = self._assignments(0)
         while at < len(typed):
             self.program = program_name(typed[at])
             self._starts.append(at)
-            if self.program in _PLAIN_PROGRAMS:
-                break
             wrapper, inner = _unwrap(self.program, typed, at + 1)
             if not wrapper or len(self.wrappers) == MAX_WRAPPERS:
                 break
@@ -221,7 +217,7 @@ def _segments(command: str, cwd: str | None, shells_left: int) -> list[Segment]:
         if segment.program in known.CHANGES_FOLDER:
             folders[scope] = _enter(segment.cwd, segment.operands)
         # Inside a substitution the script is also part of the outer word, and would be read twice over.
-        if not (shells_left and segment.program in _RUN_SCRIPTS and (script := _script(segment))):
+        if not (shells_left and (script := _script(segment))):
             found.append(segment)
             continue
         inner = _segments(script, segment.cwd, 0 if simple.substituted else shells_left - 1)
@@ -245,11 +241,12 @@ def _script(segment: Segment) -> str | None:
     words = segment.words
     if segment.program == "eval":
         return " ".join(words[1:])
-    for at, word in enumerate(words[1:6], 1):
-        if word.lower() in ("-command", "/c", "//c"):
-            return " ".join(words[at + 1 :])
-        if word[:1] == "-" and word[1:].isalpha() and len(word) < 6 and "c" in word:
-            return "".join(words[at + 1 : at + 2])
+    if segment.program in known.SHELLS:
+        for at, word in enumerate(words[1:6], 1):
+            if word.lower() in ("-command", "/c", "//c"):
+                return " ".join(words[at + 1 :])
+            if word[:1] == "-" and word[1:].isalpha() and len(word) < 6 and "c" in word:
+                return "".join(words[at + 1 : at + 2])
     return None
 
 

@@ -15,8 +15,6 @@ from models.evidence import RECORDS, Forgotten, SessionSource
 from models.search import INDEXED_KINDS, indexed
 from models.store import among, evidence, insert_rows
 
-_ANY_ID = 1 << 62
-
 
 class Writer:
     """One transaction's writing: `add` each session's rows, then `finish`."""
@@ -98,20 +96,19 @@ class Writer:
             row.file_id = file_id
             if table == "request":
                 self._price(row)
+        ((last,),) = self._cursor.execute(f"SELECT ifnull(max(id), 0) FROM {table}").fetchall()
         # Nearly all are new, so they are looked up only when some turn out not to be.
         columns = ROW_TYPES[table].__struct_fields__
-        added = insert_rows(RECORDS[table], columns, map(astuple, rows), unless="uid")
-        last = self._cursor.connection.last_insert_rowid() - added if added else _ANY_ID  # of the older rows
         stored = {}
-        if added < len(rows):
+        if insert_rows(RECORDS[table], columns, map(astuple, rows), unless="uid") < len(rows):
             uids = msgspec.json.encode([row.uid for row in rows]).decode()
             stored = {found[1]: found for found in self._cursor.execute(_select_sql(table), (uids, last))}
-        if added:
+        if len(stored) < len(rows):
             self._changed.add(rows[0].session_id)
         if table == "turn":
             for id, turn in enumerate((row for row in rows if row.uid not in stored), last + 1):
                 self._index(id, turn)
-        for row in rows if stored else ():
+        for row in rows:
             if row.uid in stored:
                 id, *values = stored[row.uid]
                 self._update(table, id, ROW_TYPES[table](*values), row)

@@ -34,7 +34,6 @@ _SOURCE = re.compile(
     r"|^(?:\S*(?:\bsh|bash|zsh|dash|\(eval\)):(?: line \d+:| ?\d+:)? ?)?'?([^\s:']+)"
     r"(?: ?:|' is not| error| ERR!)"
 )
-_WRITERS = names("rm, tee, touch, cp, mv, sed")
 _WRITING = (">", ">>", ">|", "&>", "&>>", "1>", "1>>")
 
 
@@ -76,7 +75,7 @@ class CommandLine:
     def _read(self, segment: Segment, name: str) -> None:
         self.piped |= segment.then == "|"
         self.tolerant |= segment.then == "||" or ("2>", "/dev/null") in segment.redirects
-        if (segment.redirects or segment.program in _WRITERS) and (written := _written(segment)):
+        if written := _written(segment):
             self.writes += [(segment.cwd, path, segment.program == "rm") for path in written]
             self.reads = False
         if name in READERS or name in INCIDENTAL or not name:

@@ -124,7 +124,7 @@ FAULT = _words(
     broke | broken | panic: | can't see | don't see | didn't see | can't find | not able to | not found
     i get a | i got a | i'm getting | doesn't show | not showing | not visible | missing | is gone
     is blank | disappears | disappeared | エラーが | 失敗し | 报错 | throws | hangs | freezes | blew up
-    blows up | regression | is red | went red | 落ちる | 落ちます | 表示されない | 表示されません | 崩れ
+    blows up | regression | is red | went red | 落ちる | 落ちます | 崩れ
     没有生效 | 没反应 | 失败 | 에러 | 오류 | falla | da error | échoue | une erreur | fehlermeldung
     schlägt fehl | deu erro | ошибка | падает | おかしい | ままです | てしまいます | ていません
     なくなった | なくなって | なくなりました | されない | されません | 出ません | 出ない | できない$

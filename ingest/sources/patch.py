@@ -77,9 +77,6 @@ def patch_changes(text: str) -> Iterator[Change]:
 
 def count_changes(unified_diff: str) -> tuple[int, int]:
     """Lines added and removed. A removed `-- comment` is not taken for a file's header."""
-    if "--- " not in unified_diff:
-        text = f"\n{unified_diff}"
-        return text.count("\n+"), text.count("\n-")
     added = removed = 0
     owed = 0  # of the old and new lines that the current hunk's header announced
     lines = _lines(unified_diff)
