@@ -1,8 +1,9 @@
 """What a stage is given to work with."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from peewee import Model
@@ -13,14 +14,15 @@ from models.evidence import Mark, Session
 from models.settings import Settings
 from models.store import among, evidence, insert_rows
 
-# The tuples for each table, in the order of its fields without an AutoField.
-Derived = Mapping[type[Model], Sequence[Sequence[Any]]]
+# A table and some of its tuples, in the order of its fields without an AutoField. A table may come again.
+Derived = Iterator[tuple[type[Model], Sequence[Sequence[Any]]]]
 Compute = Callable[[Settings, list[int]], Derived]
 
 CLOCK = "revision"  # the mark that holds the store's own revision
 MOST_PER_TASK = 400  # sessions
 LEAST_PER_TASK = 40
 WORTH_A_POOL = 600
+ROWS_PER_PACK = 50
 
 
 class Cancelled(BaseException):
@@ -86,10 +88,10 @@ class Context:
         work = partial(_packed, compute, self.settings, tables)
         for task, made in self.pool.map(work, _tasks(ids), worth_it=len(ids) > WORTH_A_POOL):
             with evidence.atomic("IMMEDIATE"):
-                for table, rows in zip(tables, decode(made), strict=True):
+                for table, packs in zip(tables, made, strict=True):
                     table.delete().where(among(table._meta.fields["session_id"], task)).execute()
                     columns = [f.column_name for f in table._meta.sorted_fields if not f.auto_increment]
-                    insert_rows(table, columns, rows)
+                    insert_rows(table, columns, chain.from_iterable(map(decode, packs)))
             done += len(task)
             self.progress(done, len(ids))
         return done
@@ -106,12 +108,17 @@ def _tasks(sessions: list[int]) -> Iterator[list[int]]:
 
 def _packed(
     compute: Compute, settings: Settings, tables: Sequence[type[Model]], sessions: list[int]
-) -> bytes:
-    """As msgpack, which crosses between processes four times as fast as a pickle."""
+) -> list[list[bytes]]:
+    """As msgpack, which crosses between processes four times as fast as a pickle.
+
+    The packs are small, so that rows are still in the processor's cache when they are packed or stored.
+    """
     from msgspec.msgpack import encode
 
-    made = compute(settings, sessions)
-    return encode([made.get(table, ()) for table in tables])
+    packs: dict[type[Model], list[bytes]] = {table: [] for table in tables}
+    for table, rows in compute(settings, sessions):
+        packs[table] += (encode(rows[at : at + ROWS_PER_PACK]) for at in range(0, len(rows), ROWS_PER_PACK))
+    return list(packs.values())
 
 
 def revision() -> int:

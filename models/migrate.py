@@ -56,7 +56,7 @@ def _apply(path: Path, steps: dict[int, Path], version: int) -> None:
             backup.touch(mode=0o600)
             with closing(sqlite3.connect(backup)) as copy:
                 db.backup(copy)
-        db.execute("PRAGMA page_size = 8192")  # for a new store: calls are wide, and waste less of it
+        db.execute("PRAGMA page_size = 16384")  # for a new store: calls are wide, and waste less of it
         db.execute("PRAGMA journal_mode = WAL")
         if pending:
             script = ";\n".join(steps[number].read_text(encoding="utf-8") for number in pending)

@@ -89,7 +89,7 @@ def use_stores(data_dir: Path, cache_kib: int = 32_000) -> None:
             {
                 "synchronous": "normal",
                 "cache_size": -cache_kib,
-                "wal_autocheckpoint": 6_000,
+                "wal_autocheckpoint": 3_000,
                 "journal_size_limit": 1 << 26,
             },
         ),

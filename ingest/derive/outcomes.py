@@ -62,7 +62,6 @@ def run(context: Context) -> int:
 
 def compute(settings: Settings, sessions: list[int]) -> Derived:
     judge, moments, writes = Judge(settings), moments_of(sessions), _recorded_writes(sessions)
-    made: dict[Any, list[Any]] = {CallFact: [], FileWrite: []}
     places = Session.select(Session.id, Session.project_root, Session.cwd).where(among(Session.id, sessions))
     for id, root, cwd in list(evidence.execute(places)):
         walk = _Walk(id, cwd, roots_of(root, cwd), moments.get(id, []))
@@ -71,9 +70,8 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
         verdicts = list(map(judge.verdict, calls, lines))
         for call, line, verdict in zip(calls, lines, verdicts, strict=True):
             walk.add(call, line, verdict, writes.get(call.uid))
-        made[CallFact] += walk.facts
-        made[FileWrite] += walk.writes
-    return made
+        yield CallFact, walk.facts
+        yield FileWrite, walk.writes
 
 
 def _calls(session: int) -> list[_Call]:

@@ -75,7 +75,8 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
             len(edits), checks, sum(position > last_check for position, _, _ in edits),
             *(edits[-1][1:] if edits else (None, None)), checked_at,
         ))  # fmt: skip
-    return {SessionHealth: rows, EpochSign: epochs.signs(settings, sessions)}
+    yield SessionHealth, rows
+    yield EpochSign, epochs.signs(settings, sessions)
 
 
 def _sessions(sessions: list[int]) -> Any:

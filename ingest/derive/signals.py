@@ -44,16 +44,15 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
         among(Session.id, sessions) & Session.forked_from_id.is_null(False)
     )
     forked = set(forks.scalars())
-    made: dict[Any, list[Any]] = {table: [] for table in TABLES}
+    ngrams = []
     for session, steps in _steps(sessions).items():
         walk = _Walk(session, classifier, begun=session in forked)
         for step in sorted(steps):
             walk.add(step)
-        made[MessageSignal] += walk.signals
-        made[ReactionEvent] += walk.events
-        made[Ngram] += phrases.count(session, walk.prompts)
-    made[Ngram].sort()  # in the table's order, they go in sooner
-    return made
+        yield MessageSignal, walk.signals
+        yield ReactionEvent, walk.events
+        ngrams += phrases.count(session, walk.prompts)
+    yield Ngram, sorted(ngrams)  # in the table's order, they go in sooner
 
 
 def _steps(sessions: list[int]) -> dict[int, list[Step]]:

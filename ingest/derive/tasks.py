@@ -38,7 +38,7 @@ def run(context: Context) -> int:
     with evidence.atomic("IMMEDIATE"):
         # In the same transaction, for nothing would show later that these sessions need it.
         earlier = list(link_recoveries(sessions).difference(sessions))
-        for table, rows in compute(context.settings, earlier).items():
+        for table, rows in compute(context.settings, earlier):
             table.delete().where(among(table._meta.fields["session_id"], earlier)).execute()
             insert_rows(table, table._meta.sorted_field_names, rows)
     return context.derive(compute, (Task, Instruction), sessions)
@@ -75,7 +75,8 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
         tasks.append(
             _task(uid, first.session_id, first, first.intent or first.signature, source, None, calls)
         )
-    return {Task: tasks, Instruction: instructions}
+    yield Task, tasks
+    yield Instruction, instructions
 
 
 class _Tally:

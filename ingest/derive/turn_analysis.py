@@ -61,7 +61,7 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
                 and _mention(name).search(text)
                 and (session, name, bisect_right(prompts[session], seq)) not in invoked
             ]
-    return {SkillMention: rows}
+    yield SkillMention, rows
 
 
 def _names() -> set[str]:
