@@ -119,7 +119,7 @@ def insert_rows(
 
     `unless` names a unique column: a row whose value in it is already stored is left out.
     """
-    sql = _insert_sql(model._meta.table_name, tuple(columns), unless)
+    sql = _insert_sql(model, tuple(columns), unless)
     connection: apsw.Connection = model._meta.database.connection()
     before = connection.total_changes()
     connection.executemany(sql, rows)
@@ -127,10 +127,14 @@ def insert_rows(
 
 
 @cache
-def _insert_sql(table: str, columns: tuple[str, ...], unless: str) -> str:
-    names = ", ".join(f'"{column}"' for column in columns)
+def _insert_sql(model: type[Model], columns: tuple[str, ...], unless: str) -> str:
+    table, marks = model._meta.table_name, ",".join("?" * len(columns))
     conflict = f' ON CONFLICT ("{unless}") DO NOTHING' if unless else ""
-    return f'INSERT INTO "{table}" ({names}) VALUES ({", ".join("?" * len(columns))}){conflict}'
+    # APSW looks a statement up by its text for each row, so the names are left out where they can be.
+    if [column.name for column in model._meta.database.get_columns(table)] == ["id", *columns]:
+        return f'INSERT INTO "{table}" VALUES (NULL,{marks}){conflict}'
+    names = ",".join(f'"{column}"' for column in columns)
+    return f'INSERT INTO "{table}" ({names}) VALUES ({marks}){conflict}'
 
 
 def among(field: Field, values: Iterable[int | str]) -> Any:

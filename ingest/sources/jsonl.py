@@ -8,7 +8,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -22,8 +22,6 @@ MAX_LINE_BYTES = 96 << 20
 CHECKED_BYTES = 512
 BUFFER_BYTES = 1 << 16
 _NEWLINE = ord("\n")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
 _parse_time = datetime.fromisoformat
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -193,14 +191,12 @@ def millis(value: str | float | None) -> int | None:
     if not value:
         return None
     try:
-        if type(value) is str and len(value) == 24 and value[0] == "2" and value[10::13] == "TZ":
-            return (_parse_time(value) - _EPOCH) // _MILLISECOND  # as nearly every line has it
-        if isinstance(value, str) and len(value) in (10, 13) and value.isdecimal():
-            value = int(value)
-        if not isinstance(value, str):
-            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-        elif (moment := _parse_time(value.upper().strip())).tzinfo is None:
-            moment = moment.replace(tzinfo=UTC)
+        if isinstance(value, str) and not (value.isdecimal() and len(value) in (10, 13)):
+            if (moment := _parse_time(value.upper().strip())).tzinfo is None:
+                moment = moment.replace(tzinfo=UTC)
+        else:
+            number = float(value)
+            moment = datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
         if not 1970 < moment.year < 3000:
             raise ValueError
     except (ValueError, OverflowError, OSError):
