@@ -1,14 +1,16 @@
 """A set of sessions, as detectors and checkpoints read it: a subagent counts as its parent."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from peewee import fn
 
 from models import clock
-from models.calls import FAILED, CallFact, FileWrite
+from models.calls import CallFact, FileWrite
 from models.evidence import Call, Event, Request, Session, Turn
 from models.messages import MessageSignal
 from models.store import among, evidence
@@ -72,41 +74,32 @@ class Message(NamedTuple):
     text: str
 
 
-@cache
-def _steps() -> Any:
-    fact = CallFact
-    return fact.select(
-        *(fact.uid, fact.session_id, fact.position, fact.seq, fact.at, fact.tool, fact.action, fact.status),
-        *(
-            fact.hidden,
-            fact.outcome,
-            fact.refused_by,
-            fn.ifnull(fact.cause, ""),
-            fn.ifnull(fact.error_line, ""),
-        ),
-        *(fact.command, fact.fix_uid, fact.duration_ms, _command()),
-        *(Call.target, _folder(), Call.unsandboxed, Call.request_uid),
-    ).join(Call, on=Call.id == fact.call_id)
+# In plain SQL, since Peewee takes longer to spell out these columns than SQLite does to read them.
+# Some harnesses record no folder for a call, and start each in the session's own.
+_STEP = f"""
+    f.uid, f.session_id, f.position, f.seq, f.at, f.tool, f.action, f.status, f.hidden, f.outcome,
+    f.refused_by, ifnull(f.cause, ''), ifnull(f.error_line, ''), f.command, f.fix_uid, f.duration_ms,
+    substr(ifnull(c.command, ''), 1, {LONGEST_COMMAND}), c.target,
+    ifnull(c.cwd, (SELECT cwd FROM session WHERE id = c.session_id)), c.unsandboxed, c.request_uid
+    FROM call_fact f JOIN call c ON c.id = f.call_id"""
+_LISTED = "IN (SELECT value FROM json_each(?))"
+_FOLLOWING = f"SELECT {_STEP} WHERE f.session_id = ? AND f.position > ? ORDER BY f.position"
+_ANSWERING = f"""
+    SELECT f.goal_id, {_STEP} WHERE f.session_id {_LISTED} AND f.goal_id {_LISTED}
+    AND f.action IN ('shell', 'skill') ORDER BY f.session_id, f.position"""
+_EDITS = f"""
+    JOIN session s ON s.id = f.session_id LEFT JOIN request r ON r.uid = c.request_uid
+    WHERE f.session_id {_LISTED} AND f.action IN ('edit', 'write') AND f.status = 'ok'
+    AND ifnull(r.branch, s.branch) {_LISTED}"""
 
 
-@cache
-def _following() -> tuple[str, list[Any]]:
-    sql, constants = _steps().sql()
-    return sql + ' WHERE "t1".session_id = ? AND "t1".position > ? ORDER BY "t1".position LIMIT ?', constants
+def _rows(sql: str, *lists: Iterable[int | str]) -> Any:
+    return evidence.execute_sql(sql, [json.dumps(list(values)) for values in lists])
 
 
-def _folder() -> Any:
-    """Some harnesses record none for a call, and start each in the session's own."""
-    own = Session.alias()
-    return fn.ifnull(Call.cwd, own.select(own.cwd).where(own.id == Call.session_id))
-
-
-def _command() -> Any:
-    return fn.substr(fn.ifnull(Call.command, ""), 1, LONGEST_COMMAND)
-
-
-def _in_order(query: Any) -> list[Step]:
-    return sorted(map(Step._make, evidence.execute(query)), key=lambda s: (s.at or 0, s.seq, s.uid))
+def _in_order(clauses: str, *lists: Iterable[int | str]) -> list[Step]:
+    steps = map(Step._make, _rows(f"SELECT {_STEP} {clauses}", *lists))
+    return sorted(steps, key=lambda s: (s.at or 0, s.seq, s.uid))
 
 
 def top_sessions(project: str | None) -> Any:
@@ -148,14 +141,13 @@ class Sample:
     @cached_property
     def failures(self) -> list[Step]:
         """Oldest first."""
-        return _in_order(_steps().where(FAILED & self.has(CallFact.session_id + 0)))
+        return _in_order(f"WHERE f.failed AND +f.session_id {_LISTED}", self.members)
 
     def following(self, step: Step, most: int) -> Iterator[Step]:
         """The calls that came next in the same session."""
-        sql, constants = _following()
-        return map(
-            Step._make, evidence.cursor().execute(sql, [*constants, step.session_id, step.position, most])
-        )
+        # No LIMIT: SQLite compiles a statement again whenever its limit is bound.
+        rows = evidence.cursor().execute(_FOLLOWING, (step.session_id, step.position))
+        return map(Step._make, islice(rows, most))
 
     @cached_property
     def _successes(self) -> list[tuple[int, str]]:
@@ -167,25 +159,21 @@ class Sample:
     def successes(self, names: Collection[str], most: int) -> list[Step]:
         """The latest calls that worked, of commands that have also failed; oldest first."""
         latest = [id for id, name in self._successes if name in names][:most]
-        return _in_order(_steps().where(among(CallFact.id, latest))) if latest else []
+        return _in_order(f"WHERE f.id {_LISTED}", latest) if latest else []
 
     def answering(self, prompts: Iterable[Message]) -> dict[str, list[Step]]:
         """By a prompt's uid, the commands and skills that it led to."""
         asked = list(prompts)
-        query = _steps().select_extend(CallFact.goal_id).order_by(CallFact.session_id, CallFact.position)
-        query = query.where(
-            among(CallFact.session_id, {prompt.session_id for prompt in asked})
-            & among(CallFact.goal_id, [prompt.uid for prompt in asked])
-            & CallFact.action.in_(["shell", "skill"])
-        )
         found = defaultdict(list)
-        for *step, goal in evidence.execute(query):
+        for goal, *step in _rows(
+            _ANSWERING, {each.session_id for each in asked}, (each.uid for each in asked)
+        ):
             found[goal].append(Step._make(step))
         return found
 
     def command_lines(self) -> list[tuple[int, str]]:
         """Every command line, with its top session."""
-        query = Call.select(Call.session_id, _command()).where(
+        query = Call.select(Call.session_id, fn.substr(Call.command, 1, LONGEST_COMMAND)).where(
             self.has(Call.session_id) & Call.command.is_null(False)
         )
         return [(self.root(session), command) for session, command in evidence.execute(query)]
@@ -219,17 +207,7 @@ class Sample:
 
     def edits_on(self, branches: Iterable[str]) -> list[Step]:
         """The edits that worked, made while one of these branches was checked out."""
-        query = (
-            _steps()
-            .join(Session, on=Session.id == CallFact.session_id)
-            .left_outer_join(Request, on=Request.uid == Call.request_uid)
-            .where(
-                self.has(CallFact.session_id)
-                & CallFact.action.in_(["edit", "write"])
-                & (CallFact.status == "ok")
-            )
-        )
-        return _in_order(query.where(fn.ifnull(Request.branch, Session.branch).in_(list(branches))))
+        return _in_order(_EDITS, self.members, branches)
 
     def invoking(self, skill: str) -> set[int]:
         used = self.has(Event.session_id) & (Event.kind == "skill") & (Event.name == skill)

@@ -18,6 +18,8 @@ from playhouse.apsw_ext import APSWDatabase
 from models.migrate import migrate
 
 WAIT_SECONDS = 20
+# The most that APSW keeps. It forgets a statement once this many others have run, and each inserted row counts.
+STATEMENTS = 512
 
 # Counting its memory costs SQLite a lock at every allocation.
 apsw.shutdown()
@@ -101,6 +103,7 @@ def use_stores(data_dir: Path, cache_kib: int = 32_000) -> None:
             (data_dir / name).absolute().as_uri(),
             pragmas=pragmas,
             timeout=WAIT_SECONDS,
+            statementcachesize=STATEMENTS,
             flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI,
         )
 
