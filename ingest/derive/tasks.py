@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from ingest.context import Context, Derived
 from ingest.derive.across import link_recoveries
-from ingest.derive.timeline import Item, Timeline, moments_of
-from models.calls import CallFact, Instruction, Task
+from ingest.derive.timeline import Item, Moment, Timeline, moments_of
+from models.calls import Instruction, Task
 from models.settings import Settings
 from models.store import among, evidence, insert_rows
 
 NOTE = 140
+TABLES = (Task, Instruction)
 
 
 class _Fact(Struct, gc=False):
-    session_id: int
     uid: str
     seq: int
     at: int | None
@@ -33,50 +33,56 @@ class _Fact(Struct, gc=False):
     fix_uid: str | None
 
 
+_FACTS = f"SELECT {', '.join(_Fact.__struct_fields__)} FROM call_fact WHERE session_id = ? ORDER BY position"
+
+
 def run(context: Context) -> int:
     sessions = context.changed_sessions()
     with evidence.atomic("IMMEDIATE"):
         # In the same transaction, for nothing would show later that these sessions need it.
         earlier = list(link_recoveries(sessions).difference(sessions))
+        for kept in TABLES:
+            kept.delete().where(among(kept.session_id, earlier)).execute()
         for table, rows in compute(context.settings, earlier):
-            table.delete().where(among(table._meta.fields["session_id"], earlier)).execute()
             insert_rows(table, table._meta.sorted_field_names, rows)
-    return context.derive(compute, (Task, Instruction), sessions)
+    return context.derive(compute, TABLES, sessions)
 
 
 def compute(settings: Settings, sessions: list[int]) -> Derived:
-    by_task: dict[tuple[int, str], list[_Fact]] = defaultdict(list)
-    by_goal: dict[tuple[int, str | None], list[_Fact]] = defaultdict(list)
-    query = CallFact.select(*(getattr(CallFact, name) for name in _Fact.__struct_fields__))
-    query = query.where(among(CallFact.session_id, sessions)).order_by(CallFact.session_id, CallFact.position)
-    for fact in starmap(_Fact, evidence.execute(query)):
-        by_goal[fact.session_id, fact.goal_id].append(fact)
-        if fact.task_id:
-            by_task[fact.session_id, fact.task_id].append(fact)
-
-    tasks, instructions = [], []
-    for session, moments in moments_of(sessions).items():
+    moments = moments_of(sessions)
+    for session in sessions:
+        by_task: dict[str, list[_Fact]] = defaultdict(list)
+        by_goal: dict[str | None, list[_Fact]] = defaultdict(list)
+        for fact in starmap(_Fact, evidence.cursor().execute(_FACTS, [session])):
+            by_goal[fact.goal_id].append(fact)
+            if fact.task_id:
+                by_task[fact.task_id].append(fact)
         timeline = Timeline()
-        for moment in moments:
+        for moment in moments.get(session, ()):
             timeline.pass_by(moment)
-        tasks += [_planned(session, item, by_task.pop((session, item.uid), [])) for item in timeline.items]
-        for seq, uid, at, kind, _ in moments:
-            if kind in ("prompt", "brief"):
-                calls = by_goal.get((session, uid), [])
-                tally, kinds = _Tally(calls), [call.kind for call in calls if call.status == "ok"]
-                remote = sum(call.kind == "remote_call" for call in calls)
-                counts = (len(calls), tally.ok, remote, kinds.count("fs_change"), tally.failures, tally.fixed)
-                instructions.append(
-                    (uid, session, seq, at, kind, *counts, tally.outcome, uid == timeline.goal_id)
-                )
-    for (_, uid), calls in by_task.items():
-        first = calls[0]
-        source = "intent" if first.intent else "signature"
-        tasks.append(
-            _task(uid, first.session_id, first, first.intent or first.signature, source, None, calls)
+        yield Task, [_planned(session, item, by_task.pop(item.uid, [])) for item in timeline.items]
+        yield Task, [_unplanned(session, uid, calls) for uid, calls in by_task.items()]
+        asked = (moment for moment in moments.get(session, ()) if moment.kind in ("prompt", "brief"))
+        yield (
+            Instruction,
+            [_instruction(session, m, by_goal[m.uid], m.uid == timeline.goal_id) for m in asked],
         )
-    yield Task, tasks
-    yield Instruction, instructions
+
+
+def _instruction(session: int, moment: Moment, calls: list[_Fact], last: bool) -> tuple[Any, ...]:
+    tally = _Tally(calls)
+    remote = [call.kind for call in calls].count("remote_call")
+    changes = [call.kind for call in calls if call.status == "ok"].count("fs_change")
+    return (
+        moment.uid, session, moment.seq, moment.at, moment.kind, len(calls), tally.ok, remote, changes,
+        tally.failures, tally.fixed, tally.outcome, last,
+    )  # fmt: skip
+
+
+def _unplanned(session: int, uid: str, calls: list[_Fact]) -> tuple[Any, ...]:
+    first = calls[0]
+    source = "intent" if first.intent else "signature"
+    return _task(uid, session, first, first.intent or first.signature, source, None, calls)
 
 
 class _Tally:
