@@ -49,7 +49,6 @@ def tool_work(tool: str, action: str, target: str | None, roots: tuple[str, ...]
     return _work(f"tool:{tool}", "exec" if action in ("shell", "script") else kinds.get(action, "other"))
 
 
-@lru_cache(maxsize=512)
 def command_work(line: CommandLine, roots: tuple[str, ...]) -> Work:
     remote, main = line.remote, line.main
     program = main.program if main else ""

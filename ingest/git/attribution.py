@@ -19,7 +19,7 @@ from models.store import among, evidence, insert_rows
 
 _COMMITS = re.compile(r"\bgit\b.*\b(?:commit|cherry-pick|revert)\b", re.DOTALL)
 # [main 1a2b3c4] subject, [main (root-commit) 1a2b3c4] subject, [detached HEAD 1a2b3c4] subject
-_PRINTED = re.compile(r"(?<![^\s])\[([^\s\]]+)( [^\]\n]{1,30})? ([0-9a-f]{7,64})\] ")
+_PRINTED = re.compile(r"\[(?<!\S\[)([^\s\]]+)( [^\]\n]{1,30})? ([0-9a-f]{7,64})\] ")
 # Word for word the condition of the index call_commit.
 _LIKELY = SQL("(commit_sha IS NOT NULL OR (instr(command, 'git') AND instr(output, '] ')))")
 

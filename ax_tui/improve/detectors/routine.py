@@ -31,7 +31,7 @@ def request(message: Message) -> tuple[str, ...]:
     if len(text) > LONGEST or text.lstrip().startswith("/"):
         return ()
     # A number or a link is the request's argument.
-    words = content(re.sub(r"https?://\S+|\S*\d\S*", " ", text))
+    words = content(re.sub(r"https?://\S+|(?<!\S)[^\s\d]*+\d\S*", " ", text))
     return tuple(word for word in words if word not in _VAGUE) if len(words) <= MOST_WORDS else ()
 
 
