@@ -164,10 +164,9 @@ class Sample:
     def answering(self, prompts: Iterable[Message]) -> dict[str, list[Step]]:
         """By a prompt's uid, the commands and skills that it led to."""
         asked = list(prompts)
+        sessions, goals = {prompt.session_id for prompt in asked}, [prompt.uid for prompt in asked]
         found = defaultdict(list)
-        for goal, *step in _rows(
-            _ANSWERING, {each.session_id for each in asked}, (each.uid for each in asked)
-        ):
+        for goal, *step in _rows(_ANSWERING, sessions, goals):
             found[goal].append(Step._make(step))
         return found
 

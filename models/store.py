@@ -18,7 +18,7 @@ from playhouse.apsw_ext import APSWDatabase
 from models.migrate import migrate
 
 WAIT_SECONDS = 20
-# The most that APSW keeps. It forgets a statement once this many others have run, and each inserted row counts.
+# APSW's most. It compiles a statement again once this many have run since, counting each inserted row.
 STATEMENTS = 512
 
 # Counting its memory costs SQLite a lock at every allocation.

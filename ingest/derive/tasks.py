@@ -63,19 +63,16 @@ def compute(settings: Settings, sessions: list[int]) -> Derived:
         yield Task, [_planned(session, item, by_task.pop(item.uid, [])) for item in timeline.items]
         yield Task, [_unplanned(session, uid, calls) for uid, calls in by_task.items()]
         asked = (moment for moment in moments.get(session, ()) if moment.kind in ("prompt", "brief"))
-        yield (
-            Instruction,
-            [_instruction(session, m, by_goal[m.uid], m.uid == timeline.goal_id) for m in asked],
-        )
+        yield Instruction, [_instruction(session, ask, by_goal[ask.uid], timeline.goal_id) for ask in asked]
 
 
-def _instruction(session: int, moment: Moment, calls: list[_Fact], last: bool) -> tuple[Any, ...]:
+def _instruction(session: int, moment: Moment, calls: list[_Fact], last: str | None) -> tuple[Any, ...]:
     tally = _Tally(calls)
     remote = [call.kind for call in calls].count("remote_call")
     changes = [call.kind for call in calls if call.status == "ok"].count("fs_change")
     return (
         moment.uid, session, moment.seq, moment.at, moment.kind, len(calls), tally.ok, remote, changes,
-        tally.failures, tally.fixed, tally.outcome, last,
+        tally.failures, tally.fixed, tally.outcome, moment.uid == last,
     )  # fmt: skip
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from ax_tui.demo.claude import ClaudeSession
 from ax_tui.demo.codex import CodexSession
+from ingest.context import ROWS_PER_PACK
 from models.calls import CallFact, FileWrite, Instruction, Task
 from models.errors import AxError
 from models.evidence import Session
@@ -31,6 +32,24 @@ def test_a_fix_needs_a_retry_an_instruction_or_a_session(home, refresh):
     assert needed == ["retry", "instruction", "session", None, None, "retry"]
     earliest = Instruction.select().order_by(Instruction.at).first()
     assert (earliest.failures, earliest.fixed, earliest.outcome) == (6, 4, "partial")
+
+
+def test_one_later_fix_mends_the_tasks_of_every_earlier_session(home, refresh):
+    for name in "abc":
+        ClaudeSession(home, name).prompt("go").shell("pytest a", RED, exit_code=1)
+    refresh()
+    ClaudeSession(home, at="2026-03-03T08:00:00Z").prompt("go").shell("pytest a")
+    refresh()
+    for table in Task, Instruction:
+        assert list(table.select(table.outcome).scalars()) == ["achieved"] * 4
+
+
+def test_a_long_session_keeps_every_fact_in_order(home, refresh):
+    session, commands = ClaudeSession(home), [f"make part{n}" for n in range(2 * ROWS_PER_PACK + 1)]
+    for command in commands:
+        session.shell(command)
+    refresh()
+    assert facts("position", "command") == list(enumerate(commands))
 
 
 def test_forgetting_a_session_takes_back_what_rested_on_it(home, refresh, ax):

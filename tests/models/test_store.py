@@ -7,8 +7,9 @@ import apsw
 import pytest
 
 import models
+from models.calls import FileWrite
 from models.migrate import StoreError, migrate
-from models.store import EvidenceModel, LedgerModel, evidence, ledger
+from models.store import EvidenceModel, LedgerModel, evidence, insert_rows, ledger
 
 
 def subclasses(base):
@@ -25,6 +26,15 @@ def test_the_models_match_the_migrations(settings, base, database):
     assert declared == {
         table: columns for table, columns in made.items() if "_index" not in table and table[:7] != "sqlite_"
     }
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_rows_go_into_the_columns_that_are_named(settings, order):
+    row = {name: number for number, name in enumerate(FileWrite._meta.sorted_field_names[1:], 10)}
+    names = list(order(row))
+    assert insert_rows(FileWrite, names, [[row[name] for name in names]]) == 1
+    (stored,) = evidence.execute_sql(f"SELECT id, {', '.join(row)} FROM file_write")
+    assert list(map(int, stored)) == [1, *row.values()]
 
 
 @pytest.fixture
