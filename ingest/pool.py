@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from models import clock
+from models.store import put_off_checkpoints, use_stores
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
@@ -38,9 +39,11 @@ class Pool:
             # The first is done here, so that a result comes while the processes start.
             own = None if running or (worth_it and self._executor) else waiting.popleft()
             # Enough to last through a commit, and no more: results that wait for the writer take memory.
-            while worth_it and waiting and len(running) < 2 * self._workers + 6:
+            while worth_it and waiting and len(running) < 2 * self._workers + 8:
                 task = waiting.popleft()
                 running.append((task, self._started().submit(work, task)))
+            if self._executor:
+                put_off_checkpoints(not waiting)  # the processes would run out of work during one
             if own is None:
                 task, future = running.popleft()
                 yield task, future.result()
@@ -56,6 +59,7 @@ class Pool:
         if self._executor:
             self._executor.shutdown(cancel_futures=True)
             self._executor = None
+            put_off_checkpoints(False)
 
     def _started(self) -> "ProcessPoolExecutor":
         if self._executor is None:
@@ -75,8 +79,6 @@ def _prepare(data_dir: Path, now: int | None) -> None:
     import gc
     import signal
     import threading
-
-    from models.store import use_stores
 
     # The terminal belongs to the parent, and so does the answer to Ctrl+C.
     nowhere = os.open(os.devnull, os.O_WRONLY)

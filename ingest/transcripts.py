@@ -24,6 +24,7 @@ from models.store import evidence
 # The first task is small, so that rows show at once.
 FIRST_TASK_BYTES = 1 << 20
 TASK_BYTES = 24 << 20
+LAST_TASK_BYTES = 3 << 20
 TASK_FILES = 1000
 WORTH_A_POOL = 48 << 20
 BYTES_PER_FILE = 20_000  # opening a file and keeping its cursor take as long as reading this much
@@ -53,7 +54,7 @@ def read_transcripts(context: Context, sources: list[Pending], report: Report) -
             for jobs, pieces in chain([first], results):
                 tasks.extendleft(run.write(writer, jobs, map(unpack, pieces)))
                 # The pool has nothing to do during the last commit, so they shrink towards the end.
-                if time.monotonic() >= due or TASK_BYTES < run.total - run.done < run.done - start:
+                if time.monotonic() >= due or 2 * TASK_BYTES < run.total - run.done < run.done - start:
                     break
             run.changed |= writer.finish()
         context.progress(min(run.done, run.total), run.total)
@@ -85,15 +86,17 @@ class _Run:
         self.partial: set[str] = set()
 
     def tasks(self) -> Iterator[list[Job]]:
+        """They shrink towards the end, so that the pool's processes and the writer finish together."""
         jobs: list[Job] = []
-        size, limit = 0, FIRST_TASK_BYTES
+        size, limit, left = 0, FIRST_TASK_BYTES, self.total
         for path, source in self.sources.items():
             cursor = None if source.afresh else _stored(path)["cursor"]
             jobs.append(Job(source.place.harness, path, cursor))
             size += source.unread
             if size >= limit or len(jobs) >= TASK_FILES:
                 yield jobs
-                jobs, size, limit = [], 0, TASK_BYTES
+                left -= size
+                jobs, size, limit = [], 0, min(TASK_BYTES, max(LAST_TASK_BYTES, left // 4))
         if jobs:
             yield jobs
 

@@ -18,6 +18,7 @@ from playhouse.apsw_ext import APSWDatabase
 from models.migrate import migrate
 
 WAIT_SECONDS = 20
+CHECKPOINT_PAGES = 3_000
 # APSW's most. It compiles a statement again once this many have run since, counting each inserted row.
 STATEMENTS = 512
 
@@ -91,7 +92,7 @@ def use_stores(data_dir: Path, cache_kib: int = 32_000) -> None:
             {
                 "synchronous": "normal",
                 "cache_size": -cache_kib,
-                "wal_autocheckpoint": 3_000,
+                "wal_autocheckpoint": CHECKPOINT_PAGES,
                 "journal_size_limit": 1 << 26,
             },
         ),
@@ -106,6 +107,11 @@ def use_stores(data_dir: Path, cache_kib: int = 32_000) -> None:
             statementcachesize=STATEMENTS,
             flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI,
         )
+
+
+def put_off_checkpoints(wanted: bool) -> None:
+    """Let the evidence store's log grow longer before a commit copies it into the store."""
+    evidence.connection().wal_autocheckpoint(CHECKPOINT_PAGES * (3 if wanted else 1))
 
 
 def close_stores() -> None:

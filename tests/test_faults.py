@@ -77,8 +77,9 @@ def test_an_ingest_killed_at_random_moments_ends_like_a_clean_one(home, settings
 
 def test_no_pool_process_outlives_its_parent(home):
     program = f"""
-import time, pathlib, multiprocessing, ingest.pool
-jobs = ingest.pool.Pool(pathlib.Path({str(home)!r})).map(time.sleep, [0, 0, 600, 600], worth_it=True)
+import time, pathlib, multiprocessing, ingest.pool, models.store
+models.store.open_stores(folder := pathlib.Path({str(home)!r}))
+jobs = ingest.pool.Pool(folder).map(time.sleep, [0, 0, 600, 600], worth_it=True)
 next(jobs), next(jobs)
 print(*(child.pid for child in multiprocessing.active_children()), flush=True)
 next(jobs)

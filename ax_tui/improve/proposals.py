@@ -98,12 +98,12 @@ def propose(draft: Draft) -> Proposed:
     texts = list(dict.fromkeys(text.strip() for text in draft.wordings if text.strip()))
     if not texts:
         raise UsageError("A proposal needs a wording.")
-    known: Proposal | None = Proposal.get_or_none(Proposal.id == draft.id)
+    known = _stored(draft)
     if known and not _differences(known, draft, texts):
         return Proposed(known, False)
     run_id = None if known else runs.current_id()
     with ledger.atomic("IMMEDIATE"):
-        if known := Proposal.get_or_none(Proposal.id == draft.id):
+        if known := _stored(draft):
             proposal = known
             for name, value in _differences(known, draft, texts).items():
                 setattr(proposal, name, value)
@@ -127,6 +127,11 @@ def propose(draft: Draft) -> Proposed:
             proposal.wording_id = proposal.wording_id or stored[0].id
         proposal.save(force_insert=not known)
     return Proposed(proposal, not known)
+
+
+def _stored(draft: Draft) -> Proposal | None:
+    """In plain SQL, since Peewee takes a millisecond to spell out the columns."""
+    return next(iter(Proposal.raw("SELECT * FROM proposal WHERE id = ?", draft.id)), None)
 
 
 def missing_safety(proposal: Proposal) -> list[str]:

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -11,8 +12,10 @@ from ingest import transcripts
 from ingest.context import revision
 from ingest.lock import ingest_lock
 from ingest.originals import whole_output
+from ingest.pool import Pool
 from ingest.sources import jsonl
 from models.evidence import Call, Session, SourceFile
+from models.store import evidence
 from tests.ingest.stored import stored, stored_by_one_clean_ingest
 
 
@@ -109,6 +112,14 @@ def test_the_pool_gives_the_same_rows(home, refresh, tmp_path, monkeypatch, bris
     monkeypatch.setattr(transcripts, "BRISK_SECONDS", brisk_seconds)
     refresh()
     assert stored() == expected
+
+
+def test_checkpoints_wait_only_while_the_pool_runs_low(settings):
+    usual = evidence.pragma("wal_autocheckpoint")
+    with closing(Pool(settings.data_dir)) as pool:
+        limits = [evidence.pragma("wal_autocheckpoint") for _ in pool.map(abs, range(1, 50), worth_it=True)]
+    assert limits[0] == usual < limits[-1]
+    assert evidence.pragma("wal_autocheckpoint") == usual
 
 
 def test_pieces_of_a_file_and_of_its_fork_may_share_a_transaction(home, refresh, tmp_path, monkeypatch):

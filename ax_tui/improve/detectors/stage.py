@@ -61,7 +61,8 @@ def run(context: Context) -> int:
     states = dict.fromkeys(marks, State()) | _states(derived)
     changed = [name for name in sorted(states) if name not in marks or marks[name][0] != states[name].text]
     due = [name for name in changed if name not in marks or not _can_wait(states[name], *marks[name])]
-    due.sort(key=lambda name: -states[name].sessions)  # or the pool could end up waiting for one large one
+    # Small ones are stored while the pool examines the large, of which the largest must not come last.
+    due.sort(key=lambda name: (states[name].sessions > LARGE, -states[name].sessions))
     created = _examine(context, due, sum(states[name].sessions for name in due)) if due else 0
     # Taken again, since its proposals are part of a project's state.
     states = _states(derived) if due else {}

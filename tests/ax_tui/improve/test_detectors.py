@@ -320,7 +320,7 @@ def test_only_projects_that_changed_are_examined_again(home, refresh, monkeypatc
     session(home, 1, "large")
     refresh()
     refresh()
-    assert examined == ["large", "small"]
+    assert examined == ["small", "large"]
     small.shell("ls")
     large.shell("ls")
     refresh()
