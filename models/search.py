@@ -2,17 +2,16 @@
 
 import re
 import unicodedata
-from functools import cache
 from typing import Any
 
 INDEXED_KINDS = ("prompt", "assistant", "brief")
 
 # Scripts written without spaces. Each letter is indexed as a word, and a query becomes a phrase.
-# Not a pattern, which takes as long to compile as a search does to run.
+# Left to `re` to compile at first use, since that takes as long as a search.
 _UNSPACED = (
-    (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF),
-    (0xAC00, 0xD7AF), (0xF900, 0xFAFF), (0xFF66, 0xFF9F), (0x20000, 0x3134F),
-)  # fmt: skip
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U0003134f])"
+)
 _ASCII = bytes(range(128))
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
@@ -23,15 +22,9 @@ def indexed(text: str) -> str:
     if text.isascii():
         return text
     text = unicodedata.normalize("NFC", text)
-    # Most such text has only a dash or an arrow, so only those letters are looked at.
-    beyond_ascii = set(text.encode(errors="replace").translate(None, _ASCII).decode())
-    spaced = {ord(letter): f" {letter} " for letter in filter(_is_unspaced, beyond_ascii)}
-    return text.translate(spaced) if spaced else text
-
-
-@cache
-def _is_unspaced(letter: str) -> bool:
-    return any(first <= ord(letter) <= last for first, last in _UNSPACED)
+    # Most such text has only a dash or an arrow, and the pattern is slow over all the rest.
+    beyond_ascii = text.encode(errors="replace").translate(None, _ASCII).decode()
+    return " ".join(re.split(_UNSPACED, text)) if re.search(_UNSPACED, beyond_ascii) else text
 
 
 def terms(query: str) -> list[str]:
