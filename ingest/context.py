@@ -87,14 +87,24 @@ class Context:
         done = 0
         work = partial(_packed, compute, self.settings, tables)
         for task, made in self.pool.map(work, _tasks(ids), worth_it=len(ids) > WORTH_A_POOL):
+            rows = (chain.from_iterable(map(decode, packs)) for packs in made)
             with evidence.atomic("IMMEDIATE"):
-                for table, packs in zip(tables, made, strict=True):
-                    table.delete().where(among(table._meta.fields["session_id"], task)).execute()
-                    columns = [f.column_name for f in table._meta.sorted_fields if not f.auto_increment]
-                    insert_rows(table, columns, chain.from_iterable(map(decode, packs)))
+                replace_derived(tables, task, zip(tables, rows, strict=True))
             done += len(task)
             self.progress(done, len(ids))
         return done
+
+
+def replace_derived(
+    tables: Sequence[type[Model]],
+    sessions: list[int],
+    made: Iterable[tuple[type[Model], Iterable[Sequence[Any]]]],
+) -> None:
+    """Put these rows in place of the sessions' rows in `tables`, inside the caller's transaction."""
+    for table in tables:
+        table.delete().where(among(table._meta.fields["session_id"], sessions)).execute()
+    for table, rows in made:
+        insert_rows(table, [f.column_name for f in table._meta.sorted_fields if not f.auto_increment], rows)
 
 
 def _tasks(sessions: list[int]) -> Iterator[list[int]]:

@@ -15,8 +15,6 @@ from models.evidence import RECORDS, Forgotten, SessionSource
 from models.search import INDEXED_KINDS, indexed
 from models.store import among, evidence, insert_rows
 
-_NO_ID = 1 << 62  # above every row's
-
 
 class Writer:
     """One transaction's writing: `add` each session's rows, then `finish`."""
@@ -98,20 +96,19 @@ class Writer:
             row.file_id = file_id
             if table == "request":
                 self._price(row)
+        ((last,),) = self._cursor.execute(f"SELECT ifnull(max(id), 0) FROM {table}").fetchall()
         # Nearly all are new, so they are looked up only when some turn out not to be.
         columns = ROW_TYPES[table].__struct_fields__
-        added = insert_rows(RECORDS[table], columns, map(astuple, rows), unless="uid")
-        first_id = self._cursor.connection.last_insert_rowid() - added + 1 if added else _NO_ID
         stored = {}
-        if added < len(rows):
+        if insert_rows(RECORDS[table], columns, map(astuple, rows), unless="uid") < len(rows):
             uids = msgspec.json.encode([row.uid for row in rows]).decode()
-            stored = {found[1]: found for found in self._cursor.execute(_select_sql(table), (uids, first_id))}
-        if added:
+            stored = {found[1]: found for found in self._cursor.execute(_select_sql(table), (uids, last))}
+        if len(stored) < len(rows):
             self._changed.add(rows[0].session_id)
         if table == "turn":
-            for id, turn in enumerate((row for row in rows if row.uid not in stored), first_id):
+            for id, turn in enumerate((row for row in rows if row.uid not in stored), last + 1):
                 self._index(id, turn)
-        for row in rows if stored else ():
+        for row in rows:
             if row.uid in stored:
                 id, *values = stored[row.uid]
                 self._update(table, id, ROW_TYPES[table](*values), row)
@@ -145,7 +142,7 @@ class Writer:
 @cache
 def _select_sql(table: str) -> str:
     columns = ", ".join(ROW_TYPES[table].__struct_fields__)
-    return f"SELECT id, {columns} FROM {table} WHERE uid IN (SELECT value FROM json_each(?)) AND +id < ?"
+    return f"SELECT id, {columns} FROM {table} WHERE uid IN (SELECT value FROM json_each(?)) AND +id <= ?"
 
 
 @cache

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from ingest.context import Context, Derived
+from ingest.context import Context, Derived, replace_derived
 from ingest.derive.across import link_recoveries
 from ingest.derive.timeline import Item, Moment, Timeline, moments_of
 from models.calls import Instruction, Task
 from models.settings import Settings
-from models.store import among, evidence, insert_rows
+from models.store import evidence
 
 NOTE = 140
 TABLES = (Task, Instruction)
@@ -41,10 +41,7 @@ def run(context: Context) -> int:
     with evidence.atomic("IMMEDIATE"):
         # In the same transaction, for nothing would show later that these sessions need it.
         earlier = list(link_recoveries(sessions).difference(sessions))
-        for kept in TABLES:
-            kept.delete().where(among(kept.session_id, earlier)).execute()
-        for table, rows in compute(context.settings, earlier):
-            insert_rows(table, table._meta.sorted_field_names, rows)
+        replace_derived(TABLES, earlier, compute(context.settings, earlier))
     return context.derive(compute, TABLES, sessions)
 
 
